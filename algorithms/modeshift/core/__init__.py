@@ -1,0 +1,1 @@
+"""The model interface, the model file and the plugin contract."""

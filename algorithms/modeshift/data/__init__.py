@@ -1,0 +1,1 @@
+"""Recordings, and the readers that make them from plant exports."""

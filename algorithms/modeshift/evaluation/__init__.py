@@ -1,0 +1,1 @@
+"""Scores, checks, figures and the report."""

@@ -1,0 +1,1 @@
+"""The Modeshift server: one Django app for each noun."""
