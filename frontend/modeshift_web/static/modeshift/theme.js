@@ -1,0 +1,16 @@
+// Runs before the first paint, so that a dark page never flashes white.
+{
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const root = document.documentElement;
+  const apply = () => {
+    root.dataset.bsTheme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light");
+    document.dispatchEvent(new Event("themechange"));
+  };
+  apply();
+  system.addEventListener("change", apply);
+  document.addEventListener("click", (event) => {
+    if (!event.target.closest("[data-theme-toggle]")) return;
+    localStorage.setItem("theme", root.dataset.bsTheme === "dark" ? "light" : "dark");
+    apply();
+  });
+}
