@@ -1,0 +1,50 @@
+"""Serializer fields that resolve ids among the rows that the caller may see."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound
+from rest_framework.fields import empty
+
+from modeshift_server.teams.models import Role, Team
+
+
+class _Scoped(serializers.RelatedField):
+    """Another team's row gets the same 404 as one that does not exist."""
+
+    def get_queryset(self) -> QuerySet:
+        return super().get_queryset().visible_to(self.context["request"].user)  # type: ignore[attr-defined]
+
+    def fail(self, key: str, **kwargs: Any) -> Any:
+        if key == "does_not_exist":
+            raise NotFound(f"Not found: {self.field_name or self.parent.field_name}.")
+        super().fail(key, **kwargs)
+
+
+class ScopedField(_Scoped, serializers.PrimaryKeyRelatedField):
+    """The id of a row whose queryset has `visible_to(user)`."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(pk_field=serializers.IntegerField(), **kwargs)
+
+
+class TeamField(_Scoped, serializers.SlugRelatedField):
+    """A team, by its slug. A caller who can edit in only one team may leave it out."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        if not kwargs.get("read_only"):
+            kwargs = {"queryset": Team.objects.all(), "required": False, **kwargs}
+        super().__init__(slug_field="slug", **kwargs)
+
+    def run_validation(self, data: Any = empty) -> Any:
+        if data not in (empty, None, "") or self.root.partial:
+            return super().run_validation(data)
+        user = self.context["request"].user
+        teams = list(user.teams(Role.EDITOR)) or list(user.teams())
+        if len(teams) != 1:
+            raise serializers.ValidationError(f"Name one of your teams: {', '.join(t.slug for t in teams) or 'none'}.")
+        return teams[0]
+
+    def to_internal_value(self, data: Any) -> Team:
+        return super().to_internal_value(serializers.SlugField().run_validation(data))

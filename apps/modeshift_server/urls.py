@@ -1,0 +1,16 @@
+"""The site's addresses: the API, its schema, and the pages."""
+
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.permissions import IsAuthenticated
+
+APPS = ["teams", "jobs", "datasets", "modes", "registry", "runs", "streams"]
+api = [path("", include(f"modeshift_server.{app}.api")) for app in APPS]
+
+urlpatterns = [
+    path("api/v1/", include((api, "api"))),
+    path("api/schema/", SpectacularAPIView.as_view(authentication_classes=[]), name="schema"),
+    path("api/docs/", SpectacularSwaggerSplitView.as_view(permission_classes=[IsAuthenticated]), name="api-docs"),
+    path("", include("modeshift_web.views.accounts")),
+    path("", include("modeshift_web.urls")),
+]
