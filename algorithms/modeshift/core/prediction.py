@@ -1,0 +1,195 @@
+"""Prediction at any horizon, for every kind of model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modeshift.core.model import Model
+from modeshift.core.profile import stat
+from modeshift.core.result import Notice
+from modeshift.data.recording import Array, Recording, quoted
+from modeshift.errors import InputError
+
+Horizon: TypeAlias = int | Literal["free"]
+
+RUNAWAY = 100
+"""A run has diverged once it is this many training ranges away, more if its inputs or its start are far out too."""
+CHUNK = 4096
+MAX_SETTLING = 2**18
+
+
+@dataclass(eq=False)
+class Prediction:
+    """One row for each row of the data. Warm-up rows repeat the measurement; NaN marks rows with no prediction."""
+
+    data: Recording
+    """The model's inputs and the measured outputs."""
+    horizon: Horizon
+    y: Array
+    predicted: NDArray[np.bool_]
+    """The rows past each segment's warm-up, which alone may be scored."""
+    model: Model
+    """After learning, the model as it ended."""
+    diverged_at: int | None = None
+    """The row at which a run first diverged, counting from 0. The rest of that segment is NaN."""
+    warnings: list[Notice] = field(default_factory=list)
+
+    def __getitem__(self, output: str) -> Array:
+        return self.recording[output]
+
+    @property
+    def recording(self) -> Recording:
+        return replace(self.data.select((), self.data.outputs), values=self.y, labels={}, notes=())
+
+    def warn(self, code: str, message: str) -> None:
+        self.warnings.append(Notice(code=code, message=message))
+
+
+def align(model: Model, data: Recording) -> Recording:
+    """The model's signals, by name and in its order. An output that `data` lacks is all NaN."""
+    absent = tuple(c.signal for c in model.profile.outputs if c.name not in (*data.names, *data.labels))
+    if absent:
+        blank = np.full((len(data), len(absent)), np.nan)
+        data = replace(data, signals=data.signals + absent, values=np.hstack([data.values, blank]))
+    data = data.select(model.inputs, model.outputs)
+    data.check_matches([c.signal for c in model.profile.channels], model.profile.sample_time, of="the model")
+    signals = zip(data.signals, model.profile.channels, strict=True)
+    return replace(data, signals=tuple(signal if signal.unit else channel.signal for signal, channel in signals))
+
+
+def steady_state(model: Model, u: Array, y: Array | None = None) -> tuple[Array, Array] | None:
+    """The state and outputs at which the model settles with inputs held at `u`, or None if it never does.
+
+    It starts from rest at `y`, by default the training mean.
+    """
+    scale = stat(model.profile.outputs, "scale")
+    state = model.rest(u, stat(model.profile.outputs, "mean") if y is None else y)
+    rows = 2 * model.history + 64
+    while rows <= MAX_SETTLING:
+        with np.errstate(all="ignore"):
+            state, path = model.run(state, np.tile(u, (rows, 1)))
+            moved = np.ptp(path[rows // 2 :], axis=0)
+        if not np.isfinite(moved).all():
+            return None
+        if (moved <= 1e-10 * scale + 1e-13 * np.abs(path[-1])).all():
+            return state, path[-1]
+        rows *= 2
+    return None
+
+
+def predict(
+    model: Model, data: Recording, horizon: Horizon = "free", warmup: int | None = None, *, learn: bool = False
+) -> Prediction:
+    """Predict each segment of `data` from its own first `warmup` rows (by default, as many as the model needs).
+
+    At horizon N, row k uses outputs measured up to row k - N; a free run uses none after the warm-up.
+    A segment with no output measured in its warm-up starts from steady state.
+    With `learn`, each row is predicted one step ahead and then learned.
+    """
+    if horizon != "free" and not (isinstance(horizon, int | np.integer) and horizon >= 1):
+        raise InputError(f"The horizon must be 'free' or a whole number of steps, at least 1; got {horizon!r}.")
+    if warmup is not None and warmup < 0:
+        raise InputError(f"The warm-up cannot be negative; got {warmup}.")
+    if learn and horizon not in ("free", 1):
+        raise InputError(f"Learning predicts one step ahead, not {horizon}.")
+    data = align(model, data)
+    u, y = data.u, data.y
+    if (learn or horizon != "free") and not np.isfinite(y).any():
+        raise InputError(f"Only a free run can do without measured values of {quoted(model.outputs)}.")
+    segments = data.segments(model.inputs)
+    if not segments:
+        raise InputError(f"No row has a value for every input ({quoted(model.inputs)}).")
+
+    result = Prediction(data, 1 if learn else horizon, np.full(y.shape, np.nan), np.zeros(len(y), bool), model)
+    cold: dict[bool, list[int]] = {True: [], False: []}  # Segments with no measured start, by whether they settled.
+    reach = _reach(model, u)
+    for segment in segments:
+        measured = np.flatnonzero(np.isfinite(y[segment][: model.history if warmup is None else warmup]).any(axis=1))
+        known = slice(segment.start, segment.start + (measured[-1] + 1 if len(measured) else 0))
+        rest = slice(known.stop, segment.stop)
+        result.y[known] = y[known]
+        if rest.start == rest.stop:
+            continue
+        with np.errstate(all="ignore"):
+            if len(measured):
+                state = result.model.start(u[known], y[known])
+            else:
+                steady = steady_state(result.model, u[rest.start])
+                state = steady[0] if steady else model.rest(u[rest.start], stat(model.profile.outputs, "mean"))
+                cold[bool(steady)].append(rest.start)
+            if learn:
+                result.model, _, result.y[rest] = result.model.learn(state, u[rest], y[rest])
+            else:
+                result.y[rest] = _ahead(model, state, u[rest], y[rest], horizon)
+        result.predicted[rest] = True
+        _cut_runaway(result, rest, reach, y[known] if result.horizon == "free" else y[segment])
+    if not result.predicted.any():
+        longest = max(segment.stop - segment.start for segment in segments)
+        raise InputError(f"Too few rows: the longest unbroken stretch has {longest}, and the warm-up takes them all.")
+    _report_starts(result, cold)
+    return result
+
+
+def _ahead(model: Model, state: Array, u: Array, y: Array, horizon: Horizon) -> Array:
+    if horizon == "free" or horizon >= len(u):
+        return model.run(state, u)[1]
+    if horizon == 1:
+        return model.run(state, u, y)[1]
+    predicted = np.empty_like(y)
+    predicted[:horizon] = model.run(state, u[:horizon])[1]
+    for first in range(0, len(u) - horizon, CHUNK):
+        last = min(first + CHUNK, len(u) - horizon)
+        states = model.run(state, u[first:last], y[first:last], trace=True)[0]
+        state = states[-1].copy()
+        for ahead in range(1, horizon + 1):
+            states, predicted[first + horizon : last + horizon] = model.step(states, u[first + ahead : last + ahead])
+    return predicted
+
+
+def _reach(model: Model, u: Array) -> float:
+    """How many training ranges the inputs lie from their training means, but at least 1."""
+    inputs = model.profile.inputs
+    far = np.nanmax([np.nanmax(u, axis=0) - stat(inputs, "mean"), stat(inputs, "mean") - np.nanmin(u, axis=0)], axis=0)
+    spans = stat(inputs, "high") - stat(inputs, "low")
+    return float((far[spans > 0] / spans[spans > 0]).max(initial=1))
+
+
+def _cut_runaway(result: Prediction, rows: slice, reach: float, seen: Array) -> None:
+    outputs = result.model.profile.outputs
+    centre = stat(outputs, "mean")
+    span = np.maximum(stat(outputs, "high") - stat(outputs, "low"), stat(outputs, "scale"))
+    limit = RUNAWAY * np.maximum(reach * span, np.nanmax(np.abs(seen - centre), axis=0, initial=0))
+    within = np.abs(result.y[rows] - centre) <= limit
+    if not within.all():
+        row = rows.start + int(within.all(axis=1).argmin())
+        result.y[row : rows.stop] = np.nan
+        if result.diverged_at is None:
+            result.diverged_at = row
+            result.warn("diverged", f"The run diverged at step {row}; the rest of that stretch has no prediction.")
+
+
+def _report_starts(result: Prediction, cold: dict[bool, list[int]]) -> None:
+    def steps(rows: list[int]) -> str:
+        return ", ".join(map(str, rows[:5])) + (f" and {len(rows) - 5} more" if len(rows) > 5 else "")
+
+    for name in result.data.inputs:
+        if missing := np.flatnonzero(np.isnan(result.data[name])).tolist():
+            message = (
+                f"The input '{name}' is missing at step {steps(missing)}: no prediction there, and a new start after."
+            )
+            result.warn("missing-input", message)
+    if cold[True]:
+        message = (
+            f"With no measured output to start from, the run starts from steady state at step {steps(cold[True])}."
+        )
+        result.warn("steady-start", message)
+    if cold[False]:
+        message = (
+            f"With no measured output to start from, and no steady state at these inputs, the run starts from the "
+            f"training mean at step {steps(cold[False])}. Give the first measured rows, or its level may be wrong."
+        )
+        result.warn("no-steady-state", message)
