@@ -1,0 +1,1 @@
+"""Uploaded files, the recipes that read them, and the immutable versions that result."""

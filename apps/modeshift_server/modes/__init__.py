@@ -1,0 +1,1 @@
+"""Named operating modes, as stretches of dataset versions."""
