@@ -150,9 +150,12 @@ def delete(dataset: Dataset, *, by: User) -> None:
 
 
 @transaction.atomic
-def share(dataset: Dataset, recipient: Team | None, *, by: User) -> DatasetShare:
-    """Share with another team, or with everyone if `recipient` is None."""
+def share(dataset: Dataset, slug: str | None, *, by: User) -> DatasetShare:
+    """Share with the team of that slug, or with everyone if it is None."""
     require_owner(dataset, by, Role.ADMIN)
+    recipient = Team.objects.filter(slug=slug).first()
+    if slug is not None and recipient is None:
+        raise InputError(f"There is no team '{slug}'. Ask that team for the short name on its team page.")
     if recipient == dataset.team:
         raise InputError(f"{recipient} owns this dataset already.")
     granted, new = dataset.shares.get_or_create(recipient=recipient, defaults={"team": dataset.team, "created_by": by})

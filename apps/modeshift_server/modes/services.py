@@ -20,6 +20,7 @@ from modeshift_server.teams.access import audit, require_role
 from modeshift_server.teams.models import Role, Team, User
 
 NAME_LENGTH = 200
+MAX_CONDITIONS = 100
 
 
 @transaction.atomic
@@ -29,8 +30,8 @@ def create_modes(drafts: Sequence[Draft], *, team: Team, by: User, extend: bool 
     load = cache(version_recording)
     modes = []
     for draft in drafts:
-        if not 0 < len(draft.name) <= NAME_LENGTH:
-            raise InputError(f"A mode's name needs 1 to {NAME_LENGTH} characters; one has {len(draft.name):,}.")
+        _check_name(draft.name, "A mode's name")
+        _check_conditions(draft.conditions)
         details = {"conditions": draft.conditions, "description": draft.description, "created_by": by}
         mode, new = Mode.objects.get_or_create(team=team, name=draft.name, defaults=details)
         if not (new or extend):
@@ -82,8 +83,9 @@ def movable_parts(version: DatasetVersion) -> PartQuerySet:
 def move_modes(modes: Sequence[Mode], version: DatasetVersion, *, by: User) -> None:
     """Move the modes' stretches from other versions of a dataset to this one, keeping their times."""
     load = cache(version_recording)
+    for mode in modes:
+        _begin(mode.team, by)
     for part in movable_parts(version).filter(mode__in=modes):
-        _begin(part.team, by)
         rows = _same_times(to_mask(part.stretches, part.version.rows), load(part.version, ()), load(version, ()))
         if not rows.any():
             raise InputError(f"The mode '{part.mode}' would have no whole sample in {version}.")
@@ -97,6 +99,7 @@ def update(mode: Mode, *, by: User, **changes: Any) -> None:
     """Change `name`, `description`, `conditions` or `archived`."""
     _begin(mode.team, by)
     changes = {field: value for field, value in changes.items() if getattr(mode, field) != value}
+    _check_conditions(changes.get("conditions", {}))
     if "name" in changes and Mode.objects.filter(team=mode.team, name=changes["name"]).exists():
         raise InputError(f"{mode.team} already has a mode named '{changes['name']}'.")
     if changes:
@@ -116,6 +119,20 @@ def _begin(team: Team, by: User) -> None:
     """Check the role, and make a team's edits take turns so that none is lost."""
     require_role(by, team, Role.EDITOR)
     Team.objects.select_for_update(no_key=True).get(pk=team.pk)
+
+
+def _check_name(name: str, what: str) -> None:
+    if not 0 < len(name) <= NAME_LENGTH or "\0" in name:
+        raise InputError(f"{what} must be 1 to {NAME_LENGTH} characters of text; got {name[:NAME_LENGTH]!r}.")
+
+
+def _check_conditions(conditions: dict[str, float]) -> None:
+    if len(conditions) > MAX_CONDITIONS:
+        raise InputError(f"A mode can have {MAX_CONDITIONS} conditions; got {len(conditions):,}.")
+    for name, value in conditions.items():
+        _check_name(name, "A condition's name")
+        if not np.isfinite(value):
+            raise InputError(f"The condition '{name}' must be a finite number; got {value}.")
 
 
 def _rows(mode: Mode, version: DatasetVersion) -> Mask:

@@ -2,9 +2,10 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import modeshift_server.datasets.deletion
 from django.conf import settings
 from django.db import migrations, models
+
+import modeshift_server.datasets.deletion
 
 
 class Migration(migrations.Migration):
