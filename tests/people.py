@@ -85,3 +85,11 @@ def browse(db):
         return client
 
     return connect
+
+
+@pytest.fixture
+def work(db):
+    """`work()` runs every waiting job now, each in a real child process."""
+    from modeshift_server.jobs.supervisor import work_off
+
+    return work_off

@@ -1,11 +1,16 @@
 """The role check and the audit trail, for every app's services."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.core.exceptions import PermissionDenied
-from django.http import Http404
+from django.http import Http404, HttpRequest
 
 from modeshift_server.teams.models import AuditEntry, Membership, Role, Team, User, Visitor
+
+
+def caller(request: HttpRequest) -> User:
+    """The signed-in user. Views are reached by no one else, which the type of `request.user` does not say."""
+    return cast(User, request.user)
 
 
 def role_in(user: Visitor, team: Team) -> Role | None:
