@@ -19,6 +19,10 @@ class Draft:
     conditions: dict[str, float] = field(default_factory=dict)
     description: str = ""
 
+    @property
+    def size(self) -> int:
+        return sum(int(rows.sum()) for rows in self.rows.values())
+
 
 def from_stretches(
     version: DatasetVersion, name: str, stretches: Stretches | None = None, conditions: dict[str, float] | None = None

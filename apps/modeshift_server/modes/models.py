@@ -50,6 +50,10 @@ class Mode(TeamOwned):
         return next((part.version.sample_time for part in self.readable_parts if part.version.sample_time), None)
 
     @property
+    def seconds(self) -> float | None:
+        return self.sample_time and self.rows * self.sample_time
+
+    @property
     def signals(self) -> list[dict[str, Any]]:
         """The `name` and `unit` of each signal that every part has."""
         units = [{s["name"]: s["unit"] for s in part.version.signals} for part in self.readable_parts]

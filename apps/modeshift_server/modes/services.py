@@ -36,6 +36,10 @@ def create_modes(drafts: Sequence[Draft], *, team: Team, by: User, extend: bool 
         mode, new = Mode.objects.get_or_create(team=team, name=draft.name, defaults=details)
         if not (new or extend):
             raise InputError(f"{team} already has a mode named '{mode}'. Choose another name, or add to that mode.")
+        if mode.archived:
+            raise InputError(f"The mode '{mode}' is archived. Restore it, or choose another name.")
+        if draft.conditions and draft.conditions != mode.conditions:
+            raise InputError(f"The mode '{mode}' has other conditions. Choose another name, or edit that mode.")
         for version, rows in draft.rows.items():
             _set_rows(mode, version, _rows(mode, version) | rows, load)
         audit(team, by, "mode.create" if new else "mode.add", mode)

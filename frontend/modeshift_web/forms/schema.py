@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import pydantic
 from django import forms
+from django.forms.fields import InvalidJSONInput
 
 Settings = TypeVar("Settings", bound=pydantic.BaseModel)
 
@@ -30,12 +31,11 @@ class SchemaForm(forms.Form, Generic[Settings]):
 
     def clean(self) -> dict[str, Any]:
         given = {name: self.cleaned_data.get(name) for name in self.specs}
-        self.values = {
-            name: value for name, value in given.items() if value not in (None, "", self.specs[name].get("default"))
-        }
+        given = {k: v for k, v in given.items() if v not in (None, "", self.specs[k].get("default"))}
         if not self.errors:
             try:
-                self.instance = self.model.model_validate(self.values)
+                self.instance = self.model.model_validate(given)
+                self.values = self.instance.model_dump(mode="json", include=set(given))
             except pydantic.ValidationError as refusal:
                 for error in refusal.errors():
                     name = error["loc"][0] if error["loc"] else None
@@ -55,6 +55,18 @@ class JsonText(forms.JSONField):
 
     def prepare_value(self, value: Any) -> Any:
         return "" if value is None else super().prepare_value(value)
+
+
+class ListText(JsonText):
+    """A list, typed with commas between its items, or as JSON if an item has a comma in it."""
+
+    def to_python(self, value: Any) -> Any:
+        if isinstance(value, str) and value.strip() and not value.lstrip().startswith("["):
+            return [item.strip() for item in value.split(",")]
+        return super().to_python(value)
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        return InvalidJSONInput(data or "")  # Shown again as it was typed.
 
 
 def _field(name: str, spec: dict[str, Any], definitions: dict[str, Any]) -> forms.Field:
@@ -80,6 +92,8 @@ def _field(name: str, spec: dict[str, Any], definitions: dict[str, Any]) -> form
             field = forms.FloatField(min_value=kind.get("minimum"), max_value=kind.get("maximum"), **common)
         case "string":
             field = forms.CharField(strip=False, **common)
+        case "array":
+            field = ListText(**common)
         case _:
             field = JsonText(**common)
     if default not in (None, [], {}):

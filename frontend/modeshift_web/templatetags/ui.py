@@ -1,5 +1,6 @@
 """The small pieces that every page is built from."""
 
+import json
 from typing import Any
 
 from django import forms, template
@@ -91,3 +92,20 @@ def duration(seconds: float | None) -> str:
         if seconds >= 2 * size:
             return f"{number(seconds / size, 3)} {unit}"
     return f"{number(seconds, 3)} s"
+
+
+@register.filter
+def moment(time: str | float | None) -> str:
+    """A start or end of data, which is an ISO time or a number of seconds or steps."""
+    return time.replace("T", " ") if isinstance(time, str) else number(time, 7)
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+    """For a mapping with users' keys, where `.items` would find a key of that name."""
+    return list(mapping.items())
+
+
+@register.filter
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -30,9 +30,9 @@ const plots = (() => {
     };
   }
 
-  async function draw(element, { data, layout }) {
+  async function draw(element, { data, layout, frames }, options) {
     await load();
-    return Plotly.react(element, data, { ...layout, template: template() }, config);
+    return Plotly.react(element, { data, frames, layout: { ...layout, template: template() }, config: { ...config, ...options } });
   }
 
   function drawNew() {
@@ -51,5 +51,5 @@ const plots = (() => {
   document.addEventListener("themechange", () => within(document).forEach((plot) => Plotly.relayout(plot, { template: template() })));
   document.addEventListener("toggle", resize, true);
   document.addEventListener("shown.bs.tab", resize);
-  return { draw, load, css };
+  return { draw, load };
 })();

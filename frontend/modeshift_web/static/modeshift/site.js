@@ -20,3 +20,33 @@ document.addEventListener("click", async (event) => {
   await navigator.clipboard.writeText(button.dataset.copy);
   button.textContent = "Copied";
 });
+
+// Says, at the top of the page, that something failed out of sight.
+function notify(text) {
+  document.getElementById("notice")?.remove();
+  const notice = Object.assign(document.createElement("div"), { id: "notice", className: "alert alert-danger", role: "alert", textContent: text });
+  document.getElementById("main").prepend(notice);
+}
+document.addEventListener("htmx:sendError", () => notify("The server cannot be reached."));
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => notify(`The server refused that: ${xhr.status} ${xhr.statusText}.`));
+document.addEventListener("htmx:afterRequest", ({ detail }) => detail.successful && document.getElementById("notice")?.remove());
+
+// A session that has ended leads to the sign-in page, which must not be swapped into part of this one.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  if (!new URL(event.detail.xhr.responseURL).searchParams.has("next")) return;
+  event.preventDefault();
+  location.reload();
+});
+
+// data-upload-limit="bytes" on a form refuses larger files before they are sent, and fills its <progress>.
+document.addEventListener("change", ({ target }) => {
+  const limit = Number(target.form?.dataset.uploadLimit);
+  if (!limit || !target.files) return;
+  const size = [...target.files].reduce((sum, file) => sum + file.size, 0);
+  target.setCustomValidity(size > limit ? `One upload can carry ${Math.floor(limit / 2 ** 20)} MiB; this is ${Math.ceil(size / 2 ** 20)} MiB.` : "");
+  target.reportValidity();
+});
+document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
+  const bar = target.matches("[data-upload-limit]") && target.querySelector("progress");
+  if (bar && detail.total) bar.value = detail.loaded / detail.total;
+});

@@ -1,0 +1,53 @@
+// A dataset's plot: fetches more detail for each zoom, and hands a dragged stretch to the marking form.
+(async () => {
+  const plot = document.getElementById("signals");
+  let range = ["", ""];
+  let latest;
+
+  const tool = () => document.querySelector("[name=tool]:checked")?.value ?? "zoom";
+
+  async function refresh() {
+    const query = new URLSearchParams({ start: range[0], end: range[1] });
+    const request = (latest = fetch(`${plot.dataset.url}&${query}`));
+    const response = await request;
+    const spec = response.ok && (await response.json());
+    if (request !== latest) return;
+    if (!spec) return notify("The plot could not be loaded. Reload the page to try again.");
+    Object.assign(spec.layout, { dragmode: tool(), selectdirection: "h" });
+    if (range[0] !== "") spec.layout.xaxis.range = [...range];
+    await plots.draw(plot, spec, { doubleClick: "autosize", modeBarButtonsToRemove: ["lasso2d", "select2d", "resetScale2d"] });
+    plot.dataset.range = range.join("/");
+  }
+
+  plots.load();
+  await refresh();
+
+  plot.on("plotly_relayout", (change) => {
+    if (!Object.keys(change).some((key) => key.startsWith("xaxis."))) return;
+    range = change["xaxis.autorange"] ? ["", ""] : [...plot.layout.xaxis.range];
+    refresh();
+  });
+
+  plot.on("plotly_selected", (selection) => {
+    if (!selection?.range) return;
+    const panel = document.getElementById("by-dragging");
+    const fields = panel.querySelector("form").elements;
+    [fields["stretch-start"].value, fields["stretch-end"].value] = rounded(selection.range.x);
+    panel.open = true;
+    fields["stretch-name"].focus({ preventScroll: true });
+  });
+
+  // Drop the digits that are far finer than a drag can be.
+  function rounded([start, end]) {
+    if (typeof start === "number") {
+      const digits = Math.max(0, 3 - Math.floor(Math.log10(Math.abs(end - start) || 1)));
+      return [start, end].map((value) => Number(value.toFixed(digits)));
+    }
+    const long = Date.parse(`${end.replace(" ", "T")}Z`) - Date.parse(`${start.replace(" ", "T")}Z`) > 600e3;
+    return [start, end].map((value) => (long ? value.split(".")[0] : value));
+  }
+
+  document.addEventListener("change", ({ target }) => target.name === "tool" && Plotly.relayout(plot, { dragmode: tool() }));
+  document.addEventListener("click", ({ target }) => target.matches("#by-dragging:not([open]) summary") && document.querySelector("[name=tool][value=select]").click());
+  document.addEventListener("modeschange", refresh);
+})();

@@ -1,0 +1,42 @@
+"""The list of datasets, and a dataset's page."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django_htmx.http import HttpResponseClientRefresh
+
+from modeshift_server.datasets.models import Dataset
+from modeshift_server.jobs.queue import place_in_queue, workers_alive
+from modeshift_server.teams.access import caller, has_role
+from modeshift_server.teams.models import Role
+from modeshift_web.views.lookup import chosen_version, visible_dataset
+from modeshift_web.views.modes.marking import marking_context
+from modeshift_web.views.plot import plot_context
+
+
+def datasets(request: HttpRequest) -> HttpResponse:
+    found = Dataset.objects.visible_to(request.user).filter(archived="archived" in request.GET)
+    found = found.filter(name__icontains=request.GET.get("search", "").replace("\0", "")).with_latest()
+    context = {
+        "page": Paginator(found, 50).get_page(request.GET.get("page")),
+        "can_edit": caller(request).teams(Role.EDITOR).exists(),
+    }
+    return render(request, "datasets/list.html", context)
+
+
+def dataset(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = visible_dataset(request, pk)
+    version = chosen_version(request, dataset)
+    context = {"dataset": dataset, "version": version, "can_edit": has_role(request.user, dataset.team, Role.EDITOR)}
+    if version:
+        context |= marking_context(request, version) | plot_context(request, version)
+    return render(request, "datasets/detail.html", context)
+
+
+def progress(request: HttpRequest, pk: int) -> HttpResponse:
+    """Polled while a job reads the file."""
+    dataset = visible_dataset(request, pk)
+    if not (dataset.job and dataset.reading):
+        return HttpResponseClientRefresh()
+    context = {"dataset": dataset, "place": place_in_queue(dataset.job), "no_worker": not workers_alive()}
+    return render(request, "datasets/progress.html", context)

@@ -1,0 +1,53 @@
+"""Renaming, sharing, archiving and deleting a dataset."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from modeshift.errors import InputError
+from modeshift_server.datasets import services
+from modeshift_server.datasets.models import Dataset
+from modeshift_server.jobs.services import cancel_job
+from modeshift_server.teams.access import caller, has_role
+from modeshift_server.teams.models import Role
+from modeshift_web.forms.datasets import DatasetForm
+from modeshift_web.views.lookup import visible_dataset, whole_number
+
+
+def settings(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = visible_dataset(request, pk)
+    services.require_owner(dataset, caller(request), Role.EDITOR)
+    action = request.POST.get("action")
+    form = DatasetForm(request.POST if action == "save" else None, initial=vars(dataset))
+    if form.is_valid():
+        services.update(dataset, by=caller(request), **form.cleaned_data)
+        return redirect(dataset)
+    if action and action != "save":
+        try:
+            return _act(request, dataset, action)
+        except InputError as refusal:
+            messages.error(request, str(refusal))
+    context = {"dataset": dataset, "form": form, "can_share": has_role(request.user, dataset.team, Role.ADMIN)}
+    return render(request, "datasets/settings.html", context)
+
+
+def _act(request: HttpRequest, dataset: Dataset, action: str) -> HttpResponse:
+    user = caller(request)
+    match action:
+        case "delete":
+            services.delete(dataset, by=user)
+            messages.success(request, f"Deleted {dataset}.")
+            return redirect("datasets")
+        case "archive" | "restore":
+            services.update(dataset, by=user, archived=action == "archive")
+            return redirect(dataset)
+        case "cancel" if dataset.job:
+            cancel_job(dataset.job, by=user)
+            return redirect(dataset)
+        case "share":
+            services.share(dataset, request.POST.get("recipient", "").strip(), by=user)
+        case "share-all":
+            services.share(dataset, None, by=user)
+        case "unshare":
+            services.unshare(get_object_or_404(dataset.shares, pk=whole_number(request.POST.get("share", ""))), by=user)
+    return redirect("dataset-settings", dataset.pk)

@@ -1,0 +1,87 @@
+"""Uploading files, and checking and correcting how they were read."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect
+
+from modeshift.data.recipe import Recipe
+from modeshift_server.datasets import services
+from modeshift_server.datasets.models import DatasetVersion
+from modeshift_server.teams.access import caller, has_role
+from modeshift_server.teams.models import Role
+from modeshift_web.forms.common import refusals
+from modeshift_web.forms.datasets import RecipeForm, UploadForm, column_forms
+from modeshift_web.timeline import Timeline
+from modeshift_web.views.lookup import chosen_version, visible_dataset
+
+PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 12
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    """The form is sent by htmx and only its errors come back, so that the chosen files stay chosen."""
+    user = caller(request)
+    if not user.teams(Role.EDITOR).exists():
+        raise PermissionDenied("Uploading needs the editor role in a team.")
+    form = UploadForm(user, request.POST or None, request.FILES or None)
+    options = RecipeForm(request.POST or None)
+    context = {"form": form, "options": options, "limit": services.upload_limit()}
+    if request.method != "POST":
+        return render(request, "datasets/upload.html", context)
+    if form.is_valid() and options.is_valid():
+        given = form.cleaned_data
+        recipe = Recipe(**(given["like"].recipe if given["like"] else {}) | options.values)
+        with refusals(form):
+            made = services.upload(
+                given["files"], team=given["team"], by=user, recipe=recipe, simulated=given["simulated"]
+            )
+            if len(made) == 1:
+                return HttpResponseClientRedirect(made[0].get_absolute_url())
+            messages.success(request, f"Uploaded {len(made)} files. Open each to check what was read.")
+            return HttpResponseClientRedirect(reverse("datasets"))
+    return render(request, "datasets/upload_errors.html", context)
+
+
+def check(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = visible_dataset(request, pk)
+    version = chosen_version(request, dataset)
+    recipe = version.recipe if version else dataset.job.payload["recipe"] if dataset.job else {}
+    form = RecipeForm(request.POST or None, initial=recipe, assumed=version.summary["recipe"] if version else None)
+    columns = column_forms(version, request.POST or None)
+    if request.method == "POST":
+        services.require_owner(dataset, caller(request), Role.EDITOR)
+    if all(each.is_valid() for each in (form, *columns)):
+        corrections = dict(form.values)
+        for column in columns:
+            column.correct(corrections)
+        if version and version == dataset.latest and corrections == recipe and not dataset.error:
+            messages.info(request, "Nothing was changed.")
+            return redirect(dataset)
+        with refusals(form):
+            if new := services.reread(dataset, Recipe(**corrections), by=caller(request)):
+                messages.success(request, f"Read again as version {new.number}.")
+            return redirect(dataset)
+    context = {
+        "dataset": dataset,
+        "version": version,
+        "form": form,
+        "columns": columns,
+        "preview": version and _preview(version),
+        "can_edit": has_role(request.user, dataset.team, Role.EDITOR),
+    }
+    return render(request, "datasets/reading.html", context)
+
+
+def _preview(version: DatasetVersion) -> dict[str, Any]:
+    """The first rows as they were read, and the last."""
+    data = services.version_recording(version, version.names[:PREVIEW_COLUMNS])
+    timeline = Timeline(data)
+    rows = sorted({*range(min(PREVIEW_ROWS, len(data))), len(data) - 1})
+    return {
+        "head": [timeline.axis["title"]["text"], *(signal.label for signal in data.signals)],
+        "rows": [(row + 1, timeline.text(row), data.values[row].tolist()) for row in rows],
+    }
