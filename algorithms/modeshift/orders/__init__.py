@@ -1,0 +1,1 @@
+"""Order selection: which lags of which signals each output depends on."""

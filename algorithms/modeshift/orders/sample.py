@@ -1,0 +1,124 @@
+"""The standardised rows that a search looks at."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from modeshift.core.lags import SignalLags, usable_rows
+from modeshift.data.recording import Array, Indices, Recording, quoted
+from modeshift.errors import InputError
+
+MIN_ROWS = 30
+MAX_ROWS = 4000
+WINDOWS = 8
+MAX_SIGNALS = 100
+
+
+class Term(NamedTuple):
+    """One lagged value."""
+
+    column: int
+    lag: int
+
+
+def standardise(data: Recording) -> Recording:
+    """Zero mean and unit deviation over the complete rows; a constant signal becomes 0. Refuses hopeless data."""
+    if len(data.names) > MAX_SIGNALS:
+        raise InputError(f"Lags can be searched among at most {MAX_SIGNALS} signals; got {len(data.names)}.")
+    if empty := [name for name in data.names if not np.isfinite(data[name]).any()]:
+        raise InputError(f"{quoted(empty)} has no valid value.")
+    if (count := len(usable_rows(data, 2))) < MIN_ROWS:
+        raise InputError(
+            f"Too few rows: {count} have every signal and two unbroken rows before them; finding lags needs {MIN_ROWS}."
+        )
+    complete = data.values[usable_rows(data, 0)]
+    varies = np.ptp(complete, axis=0) > 0
+    if flat := [name for name in data.outputs if not varies[data.names.index(name)]]:
+        raise InputError(f"The output {quoted(flat)} is constant, so it has no lags to find.")
+    scale = np.where(varies, complete.std(axis=0), np.inf)
+    return replace(data, values=(data.values - complete.mean(axis=0)) / scale)
+
+
+def affordable_depth(data: Recording, most: int, share: float = 0.25) -> int:
+    """The longest lag, up to `most`, that costs no more than `share` of the rows."""
+    lengths = np.array([segment.stop - segment.start for segment in data.segments()])
+    left = np.array([np.maximum(lengths - depth, 0).sum() for depth in range(2, max(most, 2) + 1)])
+    return min(most, 1 + int((left >= max((1 - share) * left[0], MIN_ROWS)).sum()))
+
+
+def resolution(values: Array) -> float:
+    """The step of a sensor that reads only a few evenly spaced levels, or 0."""
+    gaps = np.diff(np.unique(values))
+    if not 0 < len(gaps) < len(values) / 3:
+        return 0.0
+    steps = gaps / gaps.min()
+    return float(gaps.min()) if np.median(steps) < 1.5 and np.allclose(steps, steps.round(), atol=0.1) else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Unbroken windows of standardised data, for one output. A window's first `depth` rows serve only as history."""
+
+    data: Recording
+    output: int
+    depth: int
+
+    @classmethod
+    def draw(cls, data: Recording, output: str, depth: int, most: int = MAX_ROWS) -> Sample:
+        """All rows or, beyond `most`, the stretch in which the output moves most from each eighth of the record."""
+        rows = usable_rows(data, depth)
+        if len(rows) < MIN_ROWS:
+            raise InputError(
+                f"Too few rows: {len(rows)} have {depth} unbroken rows before them, and finding lags needs {MIN_ROWS}. "
+                "Ask for shorter lags."
+            )
+        if len(rows) > most:
+            size, y = most // WINDOWS, data[output]
+            parts = [part[: len(part) // size * size].reshape(-1, size) for part in np.array_split(rows, WINDOWS)]
+            rows = np.concatenate([blocks[y[blocks].std(axis=1).argmax()] for blocks in parts])
+        return cls(data, data.names.index(output), depth).keep(rows)
+
+    def keep(self, rows: Indices) -> Sample:
+        """Only these rows, with their history."""
+        return replace(self, data=self.data.take(np.unique(rows[:, None] - np.arange(self.depth + 1))))
+
+    @cached_property
+    def age(self) -> Indices:
+        """How many rows of its window come before each row."""
+        return np.concatenate([np.arange(window.stop - window.start) for window in self.data.segments()])
+
+    @cached_property
+    def rows(self) -> Indices:
+        """The rows that are scored."""
+        return np.flatnonzero(self.age >= self.depth)
+
+    @cached_property
+    def y(self) -> Array:
+        return self.data.values[:, self.output].copy()
+
+    @cached_property
+    def movement(self) -> float:
+        """What is left to explain by the better of "the mean" and "the last value", as a mean square."""
+        y, last = self.y[self.rows], self.y[self.rows - 1]
+        return max(float(min(y.var(), np.mean((y - last) ** 2))), 1e-12)
+
+    def is_input(self, column: int) -> bool:
+        return column < len(self.data.inputs)
+
+    def lagged(self, terms: Sequence[Term], values: Array | None = None) -> Array:
+        """One column for each term. Before a window's first row, that row is repeated."""
+        columns, lags = np.array(terms, np.intp).reshape(-1, 2).T
+        rows = np.arange(len(self.age))[:, None] - np.minimum(lags, self.age[:, None])
+        return (self.data.values if values is None else values)[rows, columns]
+
+    def named(self, terms: Iterable[Term]) -> SignalLags:
+        terms = sorted(terms)
+        return {name: [lag for c, lag in terms if c == column] for column, name in enumerate(self.data.names)}
+
+    def terms(self, lags: SignalLags) -> tuple[Term, ...]:
+        return tuple(sorted(Term(self.data.names.index(name), lag) for name, steps in lags.items() for lag in steps))
