@@ -71,6 +71,13 @@ def empty_embedded_broker() -> None:
             connection.default_channel.queue_purge(app.conf.task_default_queue)
 
 
+def count_messages() -> int:
+    """How many messages wait. Raises if the broker does not answer."""
+    app = celery_app()
+    with app.connection_for_write() as connection:
+        return connection.default_channel.queue_declare(app.conf.task_default_queue).message_count
+
+
 def wake_worker() -> None:
     """Publish one message. Losing it does no harm, since idle workers also look for waiting jobs."""
     try:

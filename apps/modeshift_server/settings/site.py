@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import environ
 import psutil
+from django.core.exceptions import ImproperlyConfigured
 
 from modeshift_server.settings.home import make_home, stored_secret_key
 
@@ -14,11 +15,11 @@ env.prefix = "MODESHIFT_"
 HOME = make_home(env.str("HOME", "~/.modeshift"))
 PRODUCTION = env.bool("PRODUCTION", False)
 DEBUG = env.bool("DEBUG", False)
-SECRET_KEY = env.str("SECRET_KEY") if PRODUCTION else env.str("SECRET_KEY", "") or stored_secret_key(HOME)
+SECRET_KEY = env.str("SECRET_KEY", "") or ("" if PRODUCTION else stored_secret_key(HOME))
 TIME_ZONE = env.str("TIME_ZONE", "UTC")
 
 # The address that users type. Links that commands print begin with it.
-SITE_URL = (env.str("URL") if PRODUCTION else env.str("URL", "http://127.0.0.1:8000")).rstrip("/")
+SITE_URL = env.str("URL", "http://127.0.0.1:8000").rstrip("/")
 ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname, "localhost", "127.0.0.1", "[::1]", *env.list("ALLOWED_HOSTS", default=[])]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = SITE_URL.startswith("https://")
@@ -39,6 +40,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL",
     }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 
 # Sign-in rate limits live in the cache, so every web process must see the same one.
 REDIS_URL = env.str("REDIS_URL", "")
@@ -79,6 +82,7 @@ if SENDS_MAIL:
     vars().update(env.email_url("EMAIL_URL"))
     DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM")
 
+WEB_PROCESSES = env.int("WEB_PROCESSES", min(8, os.cpu_count() or 1))
 WORKER_SLOTS = env.int("WORKER_SLOTS", max(2, (os.cpu_count() or 1) // 2))
 JOB_CORES = env.int("JOB_CORES", min(4, os.cpu_count() or 1))
 JOB_SECONDS = env.float("JOB_SECONDS", 24 * 3600)
@@ -86,6 +90,21 @@ JOB_MEMORY_BYTES = env.int("JOB_MEMORY_MB", psutil.virtual_memory().total // 2**
 JOB_LEASE_SECONDS = env.float("JOB_LEASE_SECONDS", 60 if PRODUCTION else 15)
 TEAM_RUNNING_JOBS = env.int("TEAM_RUNNING_JOBS", 32)
 TEAM_QUEUED_JOBS = env.int("TEAM_QUEUED_JOBS", 10_000)
+
+if PRODUCTION:
+    _demands = {
+        "MODESHIFT_DEBUG must be off": not DEBUG,
+        "MODESHIFT_SECRET_KEY must be at least 50 random characters": len(SECRET_KEY) >= 50 and len({*SECRET_KEY}) > 9,
+        "MODESHIFT_URL must begin with https://": SECURE_SSL_REDIRECT,
+        "MODESHIFT_ALLOWED_HOSTS must not hold *": "*" not in ALLOWED_HOSTS,
+        "MODESHIFT_DATABASE_URL must name a PostgreSQL database": "postgresql" in DATABASES["default"]["ENGINE"],
+        "MODESHIFT_REDIS_URL must be set": REDIS_URL,
+        "MODESHIFT_S3_BUCKET or MODESHIFT_FILES must name storage that every worker reaches": (
+            env.str("S3_BUCKET", "") or env.str("FILES", "")
+        ),
+    }
+    if _unmet := [demand for demand, met in _demands.items() if not met]:
+        raise ImproperlyConfigured(f"Unsafe settings for production: {'; '.join(_unmet)}.")
 
 LOGGING = {
     "version": 1,

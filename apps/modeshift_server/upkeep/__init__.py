@@ -1,0 +1,1 @@
+"""Looking after a site's data as a whole: backups, and files that no row names."""

@@ -1,0 +1,10 @@
+"""The WSGI application."""
+
+import os
+
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "modeshift_server.settings")
+application = get_wsgi_application()
+reverse("account_login")  # Imports every view now, so that the first visitor does not wait for it.
