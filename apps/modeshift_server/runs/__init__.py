@@ -1,0 +1,1 @@
+"""Plugin runs, as jobs."""

@@ -1,0 +1,186 @@
+"""Starting runs, and who may."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+from uuid import uuid4
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from modeshift.core.discovery import find_plugin
+from modeshift.core.plugin import Plugin
+from modeshift.core.result import NextStep
+from modeshift.data.recording import Recording, quoted
+from modeshift.data.storage import to_parquet
+from modeshift.errors import InputError
+from modeshift_server.datasets.models import DatasetVersion
+from modeshift_server.jobs.models import Job
+from modeshift_server.jobs.services import submit_job
+from modeshift_server.modes.frozen import FrozenData, freeze
+from modeshift_server.modes.models import Mode
+from modeshift_server.registry.access import require_own_mode, require_owner, require_usable
+from modeshift_server.registry.models import ModelVersion
+from modeshift_server.registry.services import check_name, snapshot
+from modeshift_server.runs.frozen import given_versions, overlap, require_signals
+from modeshift_server.runs.models import Run
+from modeshift_server.runs.plugins import DERIVING
+from modeshift_server.teams.access import require_role
+from modeshift_server.teams.models import Role, Team, User
+
+RUN_JOB = "run"
+MAX_SEED = 2**32 - 1
+MAX_SOURCES = 200
+
+Data = Mode | DatasetVersion | FrozenData
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to run. Given models, the inputs and outputs are theirs."""
+
+    plugin: str
+    data: Sequence[Data] = ()
+    inputs: Sequence[str] = ()
+    outputs: Sequence[str] = ()
+    models: Sequence[ModelVersion] = ()
+    test: Sequence[Data] = ()
+    params: Mapping[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    name: str = ""
+    """The model that a new version joins. By default its parent's, or one named after its signals."""
+    mode: Mode | None = None
+    """The new version's mode. By default the data, if that is one mode."""
+    label: str = ""
+    """What sets it apart in a batch."""
+    upload: Recording | str = ""
+    """Rows that are in no dataset, or their storage key, in place of `data`."""
+    reproduces: ModelVersion | None = None
+
+
+def start_run(order: Order, *, team: Team, by: User, parent: Job | None = None, role: Role = Role.EDITOR) -> Run:
+    """Check an order, freeze its inputs and queue it."""
+    require_role(by, team, role)
+    plugin = find_plugin(order.plugin)
+    params = plugin.params.parse(order.params).model_dump(mode="json")
+    _check(order, plugin, team)
+    data, test = ([s if isinstance(s, dict) else freeze(s, team) for s in side] for side in (order.data, order.test))
+    inputs, outputs = _signals(order)
+    for source in (*data, *test):  # A model can run without its outputs; the plugin says if it needs them.
+        require_signals(source, team, inputs if order.models else [*inputs, *outputs])
+    if overlap(data, test):
+        raise InputError("The test data shares rows with the data to fit, so its scores would flatter the model.")
+    mode = order.mode or (Mode.objects.filter(pk=data[0]["mode"]).first() if len(data) == 1 else None)
+    upload = order.upload
+    if isinstance(upload, Recording):
+        upload = default_storage.save(f"runs/{uuid4().hex}.parquet", ContentFile(to_parquet(upload)))
+
+    with transaction.atomic():
+        title = _title(plugin, order, data)
+        run = Run.objects.create(
+            job=submit_job(RUN_JOB, team=team, by=by, title=title, parent=parent, profile=plugin.id, role=role),
+            team=team,
+            created_by=by,
+            plugin=plugin.id,
+            role=plugin.role,
+            label=order.label,
+            data=data,
+            test=test,
+            upload=upload,
+            given_models=[{"id": version.pk, **snapshot(version)} for version in order.models],
+            inputs=inputs,
+            outputs=outputs,
+            params=params,
+            seed=order.seed,
+            name=order.name,
+            mode=mode,
+            reproduces=order.reproduces,
+        )
+        run.used_versions.add(*order.models)
+    return run
+
+
+def order_of(run: Run) -> Order:
+    """The order that repeats a run, on the rows as they were then."""
+    return Order(
+        plugin=run.plugin,
+        data=run.data,
+        inputs=run.inputs,
+        outputs=run.outputs,
+        models=given_versions(run),
+        test=run.test,
+        params=run.params,
+        seed=run.seed,
+        name=run.version.model.name if run.version else run.name,
+        mode=run.mode,
+        upload=str(run.upload),
+        reproduces=run.reproduces,
+    )
+
+
+def run_again(run: Run, *, by: User) -> Run:
+    require_role(by, run.team, Role.EDITOR)
+    return start_run(order_of(run), team=run.team, by=by)
+
+
+def reproduce(version: ModelVersion, *, by: User) -> Run:
+    """Repeat the run that made a version. Only if the file comes out different does it become a new version."""
+    require_owner(version.model, by, Role.EDITOR)
+    if not (run := Run.objects.filter(version=version).first()):
+        raise InputError(f"'{version}' was not made by a job on this server, so there is nothing to repeat.")
+    return start_run(replace(order_of(run), reproduces=version), team=run.team, by=by)
+
+
+def next_order(run: Run, step: NextStep) -> Order:
+    """The order for one of a result's next steps. It has no data if the step wants other data."""
+    models = ([run.version] if run.version else given_versions(run)) if step.with_model else []
+    order = Order(step.plugin, models=models, params=step.params, seed=run.seed)
+    if not models:
+        order = replace(order, inputs=run.inputs, outputs=run.outputs, name=run.name)
+    if not step.same_data:
+        return order
+    test = run.test if find_plugin(step.plugin).needs.takes_test else ()
+    return replace(order, data=run.data, test=test, upload=str(run.upload))
+
+
+def _check(order: Order, plugin: Plugin, team: Team) -> None:
+    if not (order.data or isinstance(order.upload, Recording) or order.upload):
+        raise InputError("Choose the data: at least one mode or dataset.")
+    if max(len(order.data), len(order.test)) > MAX_SOURCES:
+        raise InputError(f"One job may take {MAX_SOURCES} modes and datasets.")
+    if not 0 <= order.seed <= MAX_SEED:
+        raise InputError(f"The seed must be from 0 to {MAX_SEED}; got {order.seed}.")
+    plugin.needs.check(
+        plugin.title,
+        models=len(order.models),
+        inputs=len(order.inputs),
+        outputs=len(order.outputs),
+        tests=len(order.test),
+    )
+    check_name(order.name)
+    require_own_mode(order.mode, team)
+    for version in order.models:
+        require_usable(version, team, download=plugin.role in DERIVING)
+
+
+def _signals(order: Order) -> tuple[list[str], list[str]]:
+    inputs, outputs = list(dict.fromkeys(order.inputs)), list(dict.fromkeys(order.outputs))
+    if both := [name for name in inputs if name in outputs]:
+        raise InputError(f"{quoted(both)} cannot be both an input and an output.")
+    if not order.models:
+        return inputs, outputs
+    theirs_out = list(dict.fromkeys(name for version in order.models for name in version.output_names))
+    theirs_in = list(dict.fromkeys(name for v in order.models for name in v.input_names if name not in theirs_out))
+    for kind, given, theirs in (("inputs", inputs, theirs_in), ("outputs", outputs, theirs_out)):
+        if given and set(given) != set(theirs):
+            raise InputError(f"The model's {kind} are {quoted(theirs)}, not {quoted(given)}.")
+    return theirs_in, theirs_out
+
+
+def _title(plugin: Plugin, order: Order, data: list[FrozenData]) -> str:
+    def some(names: Sequence[object]) -> str:
+        return ", ".join(map(str, names)) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} more"
+
+    subjects = [some(order.models), some([source["name"] for source in data])]
+    return f"{plugin.title}: {' on '.join(filter(None, subjects))}"
