@@ -58,7 +58,7 @@ class Estimator(Params):
 
     def fit(self, data: Any, inputs: Sequence[str] | str = (), outputs: Sequence[str] | str = ()) -> Self:
         """Fit to a recording, file or frame, or a list of them. The model is `model_`."""
-        recordings = tuple(map(as_recording, listed(data)))
+        recordings = tuple(as_recording(source, listed(inputs) + listed(outputs)) for source in listed(data))
         inputs, outputs = listed(inputs) or recordings[0].inputs, listed(outputs) or recordings[0].outputs
         if not outputs:
             raise InputError(f"Name the inputs and outputs. The signals are {quoted(recordings[0].names)}.")

@@ -165,7 +165,7 @@ class Model(Frozen):
         from modeshift.core.prediction import predict
         from modeshift.core.task import as_recording
 
-        return predict(self, as_recording(data), horizon, warmup, learn=learn)
+        return predict(self, as_recording(data, (*self.inputs, *self.outputs)), horizon, warmup, learn=learn)
 
     def to_bytes(self) -> bytes:
         from modeshift.core.modelfile import dump

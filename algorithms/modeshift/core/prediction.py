@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modeshift.core.model import Model
-from modeshift.core.profile import stat
+from modeshift.core.profile import Channel, stat
 from modeshift.core.result import Notice
 from modeshift.data.recording import Array, Recording, quoted
 from modeshift.errors import InputError
@@ -18,6 +18,8 @@ Horizon: TypeAlias = int | Literal["free"]
 
 RUNAWAY = 100
 """A run has diverged once it is this many training ranges away, more if its inputs or its start are far out too."""
+MARGIN = 0.05
+"""The share of its training range by which a signal may leave that range before it counts as extrapolation."""
 CHUNK = 4096
 MAX_SETTLING = 2**18
 
@@ -131,7 +133,22 @@ def predict(
         longest = max(segment.stop - segment.start for segment in segments)
         raise InputError(f"Too few rows: the longest unbroken stretch has {longest}, and the warm-up takes them all.")
     _report_starts(result, cold)
+    _report_extrapolation(result)
     return result
+
+
+def free_run_error(model: Model, data: Recording, warmup: int | None = None) -> float:
+    """One figure to rank models by: free-run RMSE over the output's deviation in `data`, averaged over outputs.
+
+    It is infinite if the run diverges.
+    """
+    run = predict(model, data, "free", warmup)
+    if run.diverged_at is not None:
+        return np.inf
+    measured = run.data.y[run.predicted]
+    spread = np.nanstd(measured, axis=0)
+    spread = np.where(spread > 0, spread, stat(model.profile.outputs, "scale"))
+    return float(np.mean(np.sqrt(np.nanmean((run.y[run.predicted] - measured) ** 2, axis=0)) / spread))
 
 
 def _ahead(model: Model, state: Array, u: Array, y: Array, horizon: Horizon) -> Array:
@@ -193,3 +210,21 @@ def _report_starts(result: Prediction, cold: dict[bool, list[int]]) -> None:
             f"training mean at step {steps(cold[False])}. Give the first measured rows, or its level may be wrong."
         )
         result.warn("no-steady-state", message)
+
+
+def outside(channel: Channel, values: Array) -> NDArray[np.bool_]:
+    """Which values lie clearly beyond the training range."""
+    margin = MARGIN * (channel.high - channel.low) + 1e-9 * abs(channel.mean)
+    return (values < channel.low - margin) | (values > channel.high + margin)
+
+
+def _report_extrapolation(result: Prediction) -> None:
+    profile = result.model.profile
+    columns = [*(result.data[channel.name] for channel in profile.inputs), *result.y.T]
+    for channel, values in zip(profile.channels, columns, strict=True):
+        if (beyond := outside(channel, values)).any():
+            message = (
+                f"'{channel.name}' is outside its training range ({channel.low:.6g} to {channel.high:.6g}) in "
+                f"{beyond.sum():,} of {len(values):,} rows, first at step {beyond.argmax()}."
+            )
+            result.warn("extrapolation", message)

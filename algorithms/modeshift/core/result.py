@@ -58,7 +58,7 @@ class Score(Record):
     md: float | None = None
     """The largest error."""
     a: float | None = None
-    """How far the mean prediction is from the set value: the condition of this name, or else the measured mean."""
+    """The mean prediction's distance from the set value: the condition of this name, or the measured mean."""
     diverged_at: int | None = None
     baseline: bool = False
     """Whether this only stands beside the models being judged."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -42,12 +43,12 @@ class Task:
         return Recording.concat([recording.select(self.inputs, self.outputs) for recording in recordings])
 
 
-def as_recording(source: Any) -> Recording:
-    """From a recording, a dict of columns, a path or a frame."""
+def as_recording(source: Any, signals: Sequence[str] = ()) -> Recording:
+    """From a recording, a dict of columns, a path or a frame. Columns named in `signals` are never taken for time."""
     if isinstance(source, Recording):
         return source
     if isinstance(source, dict):
         return Recording.from_arrays(source)
     from modeshift.data.reading import read
 
-    return read(source)
+    return read(source, signals=signals)

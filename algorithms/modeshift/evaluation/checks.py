@@ -1,0 +1,123 @@
+"""Whether training data can show what its inputs do: excitation and feedback."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from modeshift.core.lags import flatten, regressors, usable_rows
+from modeshift.core.result import Grade, Notice
+from modeshift.data.recording import Array, Recording
+from modeshift.linear.regression import standardised
+from modeshift.linear.structure import excerpt
+
+MAX_ROWS = 8000
+MAX_REGRESSORS = 200
+
+
+class Finding(NamedTuple):
+    notice: Notice
+    ceiling: Grade = "good"
+    """The best grade that a model of such data can have."""
+    verdict: str = ""
+
+
+def check_data(data: Recording) -> list[Finding]:
+    constant = [name for name in data.inputs if np.nanmin(data[name]) == np.nanmax(data[name])]
+    findings = [_poor(f"'{name}' is constant, so the model knows nothing of what it does.") for name in constant]
+    sample = standardised(excerpt(data, MAX_ROWS))[0]
+    moving = [name for name in data.inputs if np.nanstd(sample[name]) > 0]
+    return [*findings, *_excitation(sample, moving), *_feedback(sample, moving)]
+
+
+def _poor(message: str, verdict: str = "") -> Finding:
+    return Finding(Notice(code="poor-excitation", message=message), "fair" if verdict else "good", verdict)
+
+
+def _excitation(data: Recording, inputs: list[str]) -> Iterator[Finding]:
+    longest = sorted(data.segments(), key=lambda segment: segment.start - segment.stop)[:5]
+    for name in inputs:
+        waves = [_best_sine(data[name][rows]) for rows in longest if np.ptp(data[name][rows])]
+        if waves and all(share > 0.9 and cycles >= 1 for share, cycles in waves):
+            message = f"'{name}' is one sine wave, which shows the plant at one speed only. Add steps."
+            yield _poor(message, f"It holds only for inputs like this sine wave in '{name}'; its gain is not known.")
+        elif waves and all(share > 0.99 for share, _ in waves):
+            yield _poor(
+                f"'{name}' only drifts slowly, so the model does not know how the plant answers a quick change."
+            )
+    complete = data.take(np.isfinite(data.values).all(axis=1))
+    for one, other in combinations(inputs, 2):
+        if _explained(complete[one], complete[other]) > 0.99:
+            message = f"'{one}' and '{other}' move together, so their effects cannot be told apart."
+            yield _poor(message, f"It holds only while '{one}' and '{other}' move together.")
+
+
+def _best_sine(x: Array) -> tuple[float, float]:
+    """(the share of variance that one sine explains, its number of cycles)"""
+    peak = np.abs(np.fft.rfft(x - x.mean(), 4 * len(x))).argmax() / 4
+    phase = 2 * np.pi * np.arange(len(x)) / len(x)
+    tries = np.arange(max(peak - 0.5, 0.05), peak + 0.5, 0.05) if len(x) >= 20 else []
+    return max(((_explained(x, np.sin(c * phase), np.cos(c * phase)), c) for c in tries), default=(0.0, 0.0))
+
+
+def _feedback(data: Recording, inputs: list[str]) -> Iterator[Finding]:
+    """Look for an input that follows an output, as a controller's would."""
+    usable = len(usable_rows(data, 1))
+    depth = int(
+        np.clip(
+            min(usable / 10, MAX_REGRESSORS) // (len(inputs) + 1),
+            2,
+            min(20, max(2, usable // (5 * len(data.segments())))),
+        )
+    )
+    rows = usable_rows(data, depth + 1)
+    if len(rows) < 30 or not inputs:
+        return
+
+    def past(names: list[str]) -> Array:
+        return regressors(data.values, rows, *flatten(dict.fromkeys(names, range(1, depth + 1)), data.names))
+
+    now = data.columns(inputs)[rows]
+    alone = _residual(now, past(inputs)).var(axis=0)
+    for output in data.outputs:
+        helped = _residual(now, np.hstack([past(inputs), past([output])])).var(axis=0)
+        # Granger's test: the output's past predicts the input, beyond what the inputs' own past and chance do.
+        leads = (helped + 1e-8) / (alone + 1e-8) < 0.75 * len(rows) ** (-depth / len(rows))
+        for name, led in zip(inputs, leads, strict=True):
+            u, y = data[name], data[output]
+            move = u[rows] - u[rows - 1]
+            # How well a P or PI law, acting after each delay, explains the input's moves.
+            laws = [_explained(move, y[rows - delay], y[rows - delay - 1]) for delay in range(depth + 1)]
+            if (led and max(laws[1:]) > 0.85) or _mirrors(u[rows], y[rows], move, y[rows] - y[rows - 1], laws[0]):
+                message = (
+                    f"'{name}' follows '{output}' as a controller's output would, with little movement of its own. A "
+                    "fit to such data can describe the controller, not the plant. Record some set-point steps."
+                )
+                verdict = f"Do not use this model's gain: '{name}' seems to be under feedback from '{output}'."
+                yield Finding(Notice(code="feedback", message=message), "poor", verdict)
+            elif led:
+                message = (
+                    f"'{name}' seems to react to '{output}', as under feedback. Confirm the gain with a step test."
+                )
+                yield Finding(Notice(code="feedback", message=message))
+
+
+def _mirrors(u: Array, y: Array, u_move: Array, y_move: Array, law: float) -> bool:
+    """Whether the input copies the output within the same sample, where no test of who leads can help.
+
+    An instant plant looks the same, unless its input is plainly set from outside: held between steps, or white.
+    """
+    if law < 0.85 or np.mean(u_move == 0) > 0.5:
+        return False
+    opposed, white = u_move @ y_move < 0, u_move.var() > 1.6 * u.var()
+    return bool((_explained(u, y) > 0.85 and (opposed or not white)) or (opposed and law > 0.98))
+
+
+def _residual(target: Array, x: Array) -> Array:
+    x = np.column_stack([x, np.ones(len(x))])
+    return target - x @ np.linalg.lstsq(x, target)[0]
+
+
+def _explained(target: Array, *columns: Array) -> float:
+    return float(1 - _residual(target, np.column_stack(columns)).var() / target.var()) if np.ptp(target) else 0.0

@@ -1,0 +1,116 @@
+"""The steps that every fitting plugin shares: hold rows out, fit, judge, refit."""
+
+import contextlib
+
+import numpy as np
+
+from modeshift.core.context import Context
+from modeshift.core.estimator import Estimator
+from modeshift.core.model import Model
+from modeshift.core.plugin import Needs, Plugin, Role
+from modeshift.core.prediction import free_run_error
+from modeshift.core.result import NextStep, Notice, Result
+from modeshift.core.task import Task
+from modeshift.data.recording import Recording
+from modeshift.errors import InputError
+from modeshift.evaluation.judge import add_responses, judge
+from modeshift.linear.arx import Arx
+from modeshift.linear.model import ArxModel
+
+TRAINING_SHARE = 0.75
+LINEAR = "Linear ARX"
+
+
+class FitPlugin(Plugin):
+    """A subclass sets `id`, `title` and, as `params`, its `Estimator`."""
+
+    role = Role.FIT
+    needs = Needs(takes_test=True)
+
+    def run(self, params: Estimator, ctx: Context, task: Task) -> Result:
+        params.check(task.data)
+        result = self._test(params, ctx, task.data, task.test) if task.test else self._hold_out(params, ctx, task.data)
+        assert result.model is not None
+        result.values |= {"structure": result.model.describe(), "rows_used": result.model.profile.rows}
+        result.warnings += _missing(task.data)
+        result.next_steps.append(
+            NextStep(label="Check on other data", plugin="evaluate", same_data=False, with_model=True)
+        )
+        params.annotate(result)
+        return result
+
+    def _test(self, params: Estimator, ctx: Context, data: Recording, test: Recording) -> Result:
+        test.check_matches(data.signals, data.sample_time, of="the training data")
+        model = params.build(data, ctx.part(0, 0.9))
+        ctx.progress(0.9, "Judging on the test rows")
+        rows = "training" if np.array_equal(data.values, test.values, equal_nan=True) else "test"
+        result = judge({self.title: model}, test, rows=rows, baselines=linear_baseline(model, data), training=data)
+        result.model = model
+        return result
+
+    def _hold_out(self, params: Estimator, ctx: Context, data: Recording) -> Result:
+        early, _ = data.split_in_time(TRAINING_SHARE)
+        try:
+            params.check(early)
+        except InputError as error:
+            return self._unproven(params, ctx, data, error)
+        model = params.build(early, ctx.part(0, 0.6))
+        ctx.progress(0.6, "Judging on the held-out rows")
+        baselines = linear_baseline(model, early)
+        warmup = max(each.history for each in (model, *baselines.values()))
+        late = data.take(slice(max(len(early) - warmup, 0), None))  # The last training rows serve as its history.
+        try:
+            result = judge(
+                {self.title: model}, late, rows="held-out", warmup=warmup, baselines=baselines, training=data
+            )
+        except InputError as error:
+            return self._unproven(params, ctx, data, error)
+
+        result.model = params.rebuild(model, data, ctx.part(0.65, 1))
+        # Having seen every row, the refit should simulate them at least as well. If not, it went wrong.
+        refitted = _simulation_error(result.model, data) <= 1.5 * _simulation_error(model, data) + 1e-6
+        if refitted:
+            add_responses(result, {self.title: result.model})
+            result.figures[
+                0
+            ].caption += " This is the fit to the earlier rows; the saved model is refitted on all rows."
+        else:
+            result.model = model
+        result.values |= {"refitted": refitted}
+        return result
+
+    def _unproven(self, params: Estimator, ctx: Context, data: Recording, cause: InputError) -> Result:
+        model = params.build(data, ctx.part(0.6, 1))
+        result = judge(
+            {self.title: model}, data, rows="training", baselines=linear_baseline(model, data), training=data
+        )
+        result.warnings.append(Notice(code="not-validated", message=f"The last quarter could not be held out. {cause}"))
+        result.model = model
+        return result
+
+
+def linear_baseline(model: Model, training: Recording) -> dict[str, Model]:
+    """A linear model to stand beside `model`, unless that is linear itself, or the rows are too few."""
+    if not isinstance(model, ArxModel):
+        with contextlib.suppress(InputError):
+            Arx().check(training)
+            return {LINEAR: Arx().build(training, Context())}
+    return {}
+
+
+def _simulation_error(model: Model, data: Recording) -> float:
+    try:
+        return free_run_error(model, data)
+    except InputError:  # Its history is longer than any segment.
+        return np.inf
+
+
+def _missing(data: Recording) -> list[Notice]:
+    counts = {name: int(np.isnan(data[name]).sum()) for name in data.names}
+    return [
+        Notice(
+            code="missing-data", message=f"'{name}' is missing in {count:,} of {len(data):,} rows. No lag crosses them."
+        )
+        for name, count in counts.items()
+        if count
+    ]

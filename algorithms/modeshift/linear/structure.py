@@ -1,0 +1,141 @@
+"""Finding orders and dead times by the Bayesian information criterion of a linear model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from modeshift.core.lags import Lags, SignalLags, lags_by_output
+from modeshift.data.recording import Array, Indices, Recording, quoted
+from modeshift.errors import InputError
+from modeshift.linear.regression import Regression, standardised
+
+MAX_ORDER = 20
+MAX_DEAD_TIME = 100
+MAX_COLUMNS = 600
+"""With many inputs, the default search for dead times shortens to keep to about this many lagged values."""
+MAX_ROWS = 20_000
+EXACT = 1e-16
+"""A mean squared error, in standard units, below which a fit is no better than exact."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the user has fixed."""
+
+    order: int | None = None
+    dead_time: Mapping[str, int] = field(default_factory=dict)
+    max_dead_time: int | None = None
+
+
+def find_lags(data: Recording) -> Lags:
+    """For each output, its own order and a window of lags for each input, which is empty if it does not help."""
+    sample = standardised(excerpt(data))[0]
+    return lags_by_output({output: Search(sample, output, Limits()).best() for output in data.outputs}, data)
+
+
+def excerpt(data: Recording, most: int = MAX_ROWS, blocks: int = 4) -> Recording:
+    """At most `most` of the complete rows, in a few long blocks spread over the recording."""
+    complete = np.flatnonzero(np.isfinite(data.values).all(axis=1))
+    if len(complete) <= most:
+        return data
+    starts = np.linspace(0, len(complete) - most // blocks, blocks).astype(int)
+    return data.take(complete[(starts[:, None] + np.arange(most // blocks)).ravel()])
+
+
+class Search:
+    """Coordinate descent over each signal's window of lags. Every candidate is scored on the same rows."""
+
+    def __init__(self, data: Recording, output: str, limits: Limits, *, coupled: bool = False) -> None:
+        """`data` is standardised. If `coupled`, the other outputs' past may be used too."""
+        if unknown := set(limits.dead_time) - set(data.inputs):
+            raise InputError(f"A dead time is given for {quoted(unknown)}, but the inputs are {quoted(data.inputs)}.")
+        self.output, self.limits = output, limits
+        depth = _affordable_depth(data)
+        self.order = limits.order or max(1, min(MAX_ORDER, depth))
+        inputs = [name for name in data.inputs if np.nanstd(data[name]) > 0]
+        reach = min(depth, max(MAX_ORDER, min(MAX_DEAD_TIME + 1, MAX_COLUMNS // max(len(inputs), 1))))
+        if limits.max_dead_time is not None:
+            reach = limits.max_dead_time + self.order - 1
+        self.lags: SignalLags = {}
+        for name in inputs:
+            first = limits.dead_time.get(name)
+            self.lags[name] = list(
+                range(max(reach, self.order) + 1) if first is None else range(first, first + self.order)
+            )
+        self.lags |= {name: list(range(1, self.order + 1)) for name in (data.outputs if coupled else [output])}
+        self._anchored = {*data.outputs, *limits.dead_time}
+        self.regression = Regression.of(data, output, self.lags)
+        if len(self.regression.y) < 4:
+            longest = max((segment.stop - segment.start for segment in data.segments()), default=0)
+            deepest = self.regression.lags.max()
+            raise InputError(f"Too few unbroken rows for a lag of {deepest}: the longest stretch has {longest}.")
+        ends = np.cumsum([len(steps) for steps in self.lags.values()])
+        self._columns = dict(zip(self.lags, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
+
+    def best(self, prefilter: tuple[Indices, Array] | None = None) -> SignalLags:
+        """The windows of least BIC.
+
+        Sensor noise makes a plain search choose long windows. Prefiltering by (lags, coefficients) of the
+        output's own dynamics whitens that noise, and so shows the plant's own order.
+        """
+        table = np.column_stack([self.regression.x, self.regression.y])
+        if prefilter:
+            table = self.regression.filtered(table, *prefilter)
+        triangle = np.linalg.qr(table, mode="r")  # The same inner products, in far fewer rows.
+        starts = {self.order} if self.limits.order else {1, min(2, self.order), self.order}
+        _, windows = min((self._descend(triangle, order) for order in sorted(starts)), key=lambda found: found[0])
+        lags = {name: self.regression.lags[columns].tolist() for name, columns in windows.items()}
+        return lags if any(lags.values()) else lags | {self.output: [1]}
+
+    def _descend(self, triangle: Array, order: int) -> tuple[float, dict[str, Indices]]:
+        windows = {name: columns[: order if name == self.output else 0] for name, columns in self._columns.items()}
+        previous = np.inf
+        for _ in range(8):
+            for name in windows:
+                others = np.concatenate([[-2], *(columns for other, columns in windows.items() if other != name)])
+                criterion, windows[name] = self._best_window(triangle, others, name)
+            if criterion > previous - 1e-6:
+                break
+            previous = criterion
+        return criterion, windows
+
+    def _best_window(self, triangle: Array, others: Indices, name: str) -> tuple[float, Indices]:
+        columns, rows = self._columns[name], len(self.regression.y)
+        basis = np.linalg.qr(triangle[:, others])[0]
+        rest = triangle[:, [*columns, -1]]
+        rest = rest - basis @ (basis.T @ rest)
+        gram = rest.T @ rest
+        gram += np.diag(1e-12 * gram.diagonal() + EXACT * rows)
+
+        # One Cholesky factor for each first lag gives the error of every width that starts there.
+        fixed = bool(self.limits.order)
+        firsts = np.arange(1 if name in self._anchored else len(columns) - (self.order - 1) * fixed)
+        if self.limits.max_dead_time is not None:
+            firsts = firsts[: self.limits.max_dead_time + 1]
+        padded = np.eye(len(gram) + self.order)
+        where = np.r_[np.arange(len(columns)), -1]
+        padded[np.ix_(where, where)] = gram
+        index = np.column_stack([firsts[:, None] + np.arange(self.order), np.full(len(firsts), -1)])
+        tails = np.linalg.cholesky(padded[index[:, :, None], index[:, None, :]])[:, -1] ** 2
+        errors = np.cumsum(tails[:, ::-1], axis=1)[:, ::-1]  # [first, width]
+
+        widths = np.arange(self.order + 1)
+        count = len(others) + widths
+        # The small-sample factor keeps a few rows from being fitted exactly, and picking a dead time has a price.
+        penalty = np.log(rows) * count * rows / np.maximum(rows - count - 1, 1e-3)
+        choice = 2 * np.log(len(firsts)) * ((widths > 0) & (firsts[:, None] > 1))
+        criteria = rows * np.log(errors / rows) + penalty
+        ranked = criteria + choice
+        ranked[:, : self.order if fixed else int(name in self.limits.dead_time)] = np.inf
+        first, width = np.unravel_index(ranked.argmin(), ranked.shape)
+        return float(criteria[first, width]), columns[first : first + width]
+
+
+def _affordable_depth(data: Recording) -> int:
+    """The longest lag that costs at most a fifth of the rows."""
+    lengths = np.array([segment.stop - segment.start for segment in data.segments()])
+    depths = np.arange(1, MAX_DEAD_TIME + 2)
+    return max(1, int((np.minimum(lengths[:, None], depths).sum(axis=0) <= lengths.sum() / 5).sum()))

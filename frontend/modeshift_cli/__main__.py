@@ -1,0 +1,3 @@
+from modeshift_cli.main import main
+
+main(prog_name="modeshift")

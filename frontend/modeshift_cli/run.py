@@ -1,0 +1,104 @@
+"""`modeshift run`"""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from modeshift.errors import InputError
+from modeshift_cli.options import FILE, FOLDER, assignments, names, recipe_option, warn
+
+
+@click.command()
+@click.argument("plugin")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
+@click.option("--inputs", metavar="A,B", multiple=True, callback=names, help="The input signals.")
+@click.option("--outputs", metavar="Y,Z", multiple=True, callback=names, help="The output signals.")
+@click.option(
+    "--model", "models", multiple=True, type=FILE, help="A model to work on, which names the signals. Repeatable."
+)
+@click.option("--test", "tests", multiple=True, type=FILE, help="Data for judging alone. Repeatable.")
+@click.option("--set", "settings", metavar="NAME=VALUE", multiple=True, help="A setting; see `modeshift plugins ID`.")
+@click.option(
+    "--conditions", metavar="A=1,B=2", multiple=True, help="A file's mode conditions: once for each FILE, in order."
+)
+@recipe_option
+@click.option(
+    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The same seed gives the same result."
+)
+@click.option("--cores", type=click.IntRange(min=1), help="How many cores to use. By default, all.")
+@click.option("--out", required=True, type=FOLDER, help="The folder for result.json, report.html and model.msm.")
+def run(
+    plugin: str,
+    files: tuple[Path, ...],
+    inputs: tuple[str, ...],
+    outputs: tuple[str, ...],
+    models: tuple[Path, ...],
+    tests: tuple[Path, ...],
+    settings: tuple[str, ...],
+    conditions: tuple[str, ...],
+    recipe: Path | None,
+    seed: int,
+    cores: int | None,
+    out: Path,
+) -> None:
+    """Run a plugin on one or more files, with no server."""
+    from modeshift.core.context import Context
+    from modeshift.core.discovery import find_plugin
+    from modeshift.core.estimator import available_cores
+    from modeshift.core.execution import execute
+    from modeshift.core.modelfile import load
+    from modeshift.core.task import Task
+    from modeshift.data.reading import read
+    from modeshift.data.recipe import Recipe
+    from modeshift.evaluation.report import save_result
+
+    found, chosen = find_plugin(plugin), assignments(settings, "--set")
+    found.params.parse(chosen)
+    if conditions and len(conditions) != len(files):
+        raise InputError(f"Give --conditions once for each of the {len(files)} files; got {len(conditions)}.")
+    loaded = tuple(map(load, models))
+    wanted = [*inputs, *outputs, *(name for model in loaded for name in (*model.inputs, *model.outputs))]
+    corrections = Recipe.load(recipe) if recipe else None
+    recordings, test = ([read(file, corrections, signals=wanted) for file in group] for group in (files, tests))
+    for number, text in enumerate(conditions):
+        recordings[number] = replace(recordings[number], conditions=_conditions(text))
+
+    task = Task(tuple(recordings), inputs, outputs, loaded, tuple(test), tuple(map(str, models)))
+    with _progress() as progress:
+        result = execute(found, task, chosen, Context(seed, cores or available_cores(), progress))
+    save_result(result, out)
+    for note in result.run["notes"]:
+        click.echo(f"Note: {note}", err=True)
+    warn(result.warnings)
+    click.echo(f"{result.verdict}\nSee {out / 'report.html'}")
+
+
+def _conditions(text: str) -> dict[str, float]:
+    values = assignments(text.split(",") if text else [], "--conditions")
+    if not all(isinstance(value, int | float) and math.isfinite(value) for value in values.values()):
+        raise InputError(f"Conditions must be numbers; got '{text}'.")
+    return values
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[float, str], None]]:
+    """A bar on a terminal; elsewhere, a line for each stage."""
+    from tqdm import tqdm
+
+    stage = ""
+    with tqdm(total=1, bar_format="{percentage:3.0f}% {bar:20} {desc}", leave=False, disable=None) as bar:
+
+        def report(share: float, message: str) -> None:
+            nonlocal stage
+            if not bar.disable:
+                bar.n = min(share, 1)
+                bar.set_description_str(message)
+            elif message != stage:
+                click.echo(f"{share:4.0%} {message}", err=True)
+            stage = message
+
+        yield report
