@@ -1,0 +1,56 @@
+"""What a cell's text looks like. Each pattern is for a whole cell, and means the same to `re` and to polars."""
+
+import re
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+import polars as pl
+
+CellKind: TypeAlias = Literal["empty", "number", "time", "status", "text"]
+
+NUMBER = r"[-+−(]?(?:\d+(?:[.,'’ \u00a0\u202f]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:[ed][-+−]?\d+)?[-)]?"
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+TIME_OF_DAY = r"\d+:\d\d?(?::\d\d?)?(?:[.,:]\d+)?(?:\s*[ap]\.?m\.?)?"
+DATE = (
+    rf"(?:{WEEKDAY},? )?(?:\d{{4}}[-/.年]\s?\d\d?[-/.月]\s?\d\d?|\d\d?[-/.]\s?\d\d?[-/.]\s?(?:\d{{4}}|\d\d)"
+    rf"|\d{{1,4}}[-/. ]*{MONTH}[-/., ]*\d{{1,4}}|{MONTH}[-/. ]+\d\d?[-/, ]+\d{{2,4}}|\d{{4}}-\d\d$|\d{{8}}[t_ -]\d+)"
+)
+STAMP = rf"(?:{TIME_OF_DAY},? )?{DATE}(?:[-t_:,. 日]+\d[\d:.,_ +-]*(?:[ap]\.?m\.?)?\s*[a-z]{{0,4}}[\d:+-]*|[.日])?"
+DURATION = r"(?:(?:\d+ ?d(?:ays?)?,? |\d+\.)\d+:\d\d:\d\d(?:\.\d+)?|(?:\d+(?:\.\d+)? ?(?:d|h|min|m|s) *){2,4})"
+STATUS = (
+    r"[-_*?#.–—/ ]+|[-+]?(?:nan|inf(?:inity)?|1\.#[a-z]+\d*)|n[./]?a\.?|<na>|nat|null|nil|none|#[a-z/0!?_]+"
+    r"|(?:bad|err(?:or)?|fail(?:ed|ure)?|fault|invalid|uncertain|missing|comm)(?:[ _:(-].*)?"
+    r"|[a-z/]+[ _](?:fail(?:ed|ure)?|error|fault|timeout)|timeout|no[ _](?:data|value|result|sample|good data)"
+    r"|not[ _]connect(?:ed)?|(?:over|under|out of)[ _]?(?:range|flow|load|serv(?:ice)?)|[-+]*(?:over|under)|burnout"
+    r"|scan[ _]off|pt[ _]created|shutdown|configure|intf[ _]shut|(?:arc[ _])?off-?line|unit[ _]down|\[-\d+\].*"
+)
+SUMMARY = (
+    r"(?:grand )?(?:totals?|sum|summe|gesamt|average|avg|mean|mittelwert|median|min(?:imum)?|max(?:imum)?|count"
+    r"|std|st(?:d|andard)?\.? ?dev(?:iation)?)\.?:?"
+)
+SWITCHES = {"true": 1.0, "false": 0.0, "on": 1.0, "off": 0.0, "wahr": 1.0, "falsch": 0.0}
+
+_KINDS: dict[CellKind, str] = {
+    "empty": "",
+    "number": "|".join([NUMBER, *SWITCHES, rf"{NUMBER} ?(?:%|°[cf]?)"]),
+    "time": f"{TIME_OF_DAY}|{STAMP}|{DURATION}",
+    "status": STATUS,
+}
+_PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _KINDS.items()}
+_LONGEST_VALUE = 80
+
+
+@lru_cache(4096)
+def kind_of(cell: str) -> CellKind:
+    if len(cell) > _LONGEST_VALUE:
+        return "text"
+    return next((kind for kind, pattern in _PATTERNS.items() if pattern.fullmatch(cell)), "text")
+
+
+def matches(text: pl.Series, pattern: str) -> pl.Series:
+    return text.str.contains(f"(?i)^(?:{pattern})$")
+
+
+def fits(text: str, pattern: str) -> bool:
+    return re.fullmatch(pattern, text, re.IGNORECASE) is not None

@@ -1,0 +1,92 @@
+"""What a user should look at before modelling. Nothing here changes the data."""
+
+from datetime import timedelta
+
+import numpy as np
+
+from modeshift.data.notes import Note, counted
+from modeshift.data.recording import Array, Recording
+
+SPIKE_SIZE = 10
+"""In units of the signal's larger ordinary changes."""
+FLAT_ROWS = 20
+_SAMPLE_SIZE = 5000
+
+
+def check(recording: Recording) -> list[Note]:
+    notes = _gaps(recording)
+    for name, values in zip(recording.names, recording.values.T, strict=True):
+        missing = np.isnan(values)
+        count = int(np.count_nonzero(missing))
+        if count == len(values):
+            notes.append(Note("missing", f"'{name}' has no values.", name))
+            continue
+        if count:
+            where = f"{count:,} of {len(values):,} rows, first at {when(recording, int(missing.argmax()))}"
+            notes.append(Note("missing", f"'{name}' is missing in {where}.", name))
+        changes = np.diff(values)
+        changes[recording.breaks - 1] = np.nan
+        sizes = np.abs(changes)
+        if not np.fmax.reduce(sizes, initial=0) and (low := np.nanmin(values)) == np.nanmax(values):
+            if len(values) - count > 1:
+                notes.append(Note("constant", f"'{name}' is constant, at {low:g}.", name))
+        else:
+            notes += _flat_lines(recording, name, sizes) + _spikes(recording, name, changes, sizes)
+    return notes
+
+
+def moment(recording: Recording, row: int) -> str | float:
+    """A row's time: ISO text, or a number if the recording has no origin."""
+    seconds = float(recording.time[row])
+    return (recording.origin + timedelta(seconds=seconds)).isoformat() if recording.origin else seconds
+
+
+def when(recording: Recording, row: int) -> str:
+    time = moment(recording, row)
+    if isinstance(time, str):
+        return time.replace("T", " ")
+    return f"{time:.10g} s" if recording.sample_time else f"step {time:.10g}"
+
+
+def _gaps(recording: Recording) -> list[Note]:
+    if not len(recording.breaks):
+        return []
+    lengths = recording.time[recording.breaks] - recording.time[recording.breaks - 1]
+    longest = f"{lengths.max():g} {'s' if recording.sample_time else 'steps'}"
+    after = when(recording, recording.breaks[lengths.argmax()] - 1)
+    message = f"Gaps or uneven steps split the data into {len(lengths) + 1:,} segments. The longest is {longest}"
+    return [Note("gap", f"{message}, after {after}.")]
+
+
+def _flat_lines(recording: Recording, name: str, sizes: Array) -> list[Note]:
+    """Runs of one value that are too long to be chance, in a signal that otherwise keeps moving."""
+    still = sizes == 0
+    if np.count_nonzero(still) < FLAT_ROWS:
+        return []
+    edges = np.flatnonzero(np.diff(np.r_[False, still, False]))
+    starts, lengths = edges[::2], edges[1::2] - edges[::2]
+    moving = np.count_nonzero(sizes > 0)
+    # Set values and valves rest after nearly every move; a live sensor seldom does.
+    resting = len(starts) / max(moving, 1)
+    ordinary = np.median(lengths) if len(lengths) > 4 else 1
+    flat = lengths >= FLAT_ROWS * ordinary
+    if resting > 0.5 or moving < FLAT_ROWS or not flat.any():
+        return []
+    longest = int(lengths.argmax())
+    where = f"the longest for {lengths[longest] + 1:,} rows from {when(recording, starts[longest])}"
+    return [Note("flat", f"'{name}' has {counted(int(flat.sum()), 'flat line')}, {where}.", name)]
+
+
+def _spikes(recording: Recording, name: str, changes: Array, sizes: Array) -> list[Note]:
+    """Single samples that jump far out and straight back."""
+    sample = sizes[:: max(1, len(sizes) // _SAMPLE_SIZE)]
+    sample = sample[sample > 0]
+    if len(sample) < 10:
+        return []
+    jumps = np.flatnonzero(sizes[:-1] > SPIKE_SIZE * np.quantile(sample, 0.75))
+    rows = jumps[np.abs(changes[jumps] + changes[jumps + 1]) < sizes[jumps] / 2] + 1
+    if not len(rows):
+        return []
+    worst = int(rows[sizes[rows - 1].argmax()])
+    where = f"the largest to {recording[name][worst]:g} at {when(recording, worst)}"
+    return [Note("spike", f"'{name}' has {counted(len(rows), 'spike')}, {where}.", name)]

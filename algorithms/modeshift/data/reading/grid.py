@@ -1,0 +1,159 @@
+"""From tracks at the file's own times to a recording on an even grid."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from modeshift.data import limits
+from modeshift.data.reading.clock import Clock
+from modeshift.data.reading.table import Findings, Track
+from modeshift.data.recording import SAMPLE_TIME_TOLERANCE, Array, Indices, Recording, Signal
+from modeshift.data.resample import next_tick, resample, since_midnight
+
+JITTER = 0.3
+"""A step within this share of the usual one is regular."""
+GAP = 1.5
+"""A step this many times the usual one has skipped a sample."""
+ON_CHANGE_AGE = 10
+"""A value logged on change is held for this many of its signal's longer intervals."""
+_ROUND_STEPS = np.array(
+    [base * 10.0**power for power in range(-9, 1) for base in (1, 2, 5)]
+    + [10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 21_600, 43_200, 86_400]
+)
+
+
+def on_grid(clock: Clock, tracks: list[Track], restarts: Indices, findings: Findings) -> Recording:
+    """Regular rows stay as they are. Otherwise each value is held until the next, or until it is too old."""
+    grid, time = findings.recipe.grid, clock.time
+    is_log = any(track.rows is not None for track in tracks)
+    rows = _scans(time, tracks) if is_log else time
+    step = regular_step(rows)
+    if len(time) > 1 and (step is None or (grid and grid < step * (1 - SAMPLE_TIME_TOLERANCE))):
+        recording = _held(clock, tracks, restarts, findings)
+    else:
+        if is_log or findings.recipe.age_limit:
+            tracks = [_hold(*_samples(track, time), track, rows, step, findings) for track in tracks]
+        ratios = np.diff(rows) / (step or 1)
+        breaks = np.union1d(restarts, np.flatnonzero((ratios > GAP) | (ratios < 2 - GAP)) + 1)
+        recording = _recording(replace(clock, time=rows), tracks, step, breaks)
+    if grid and len(recording) > 1 and (coarse := resample(recording, grid)) is not recording:
+        findings.note("assumed", f"Each row is the mean of the {grid:g} s up to its time.")
+        return coarse
+    return recording
+
+
+def regular_step(time: Array) -> float | None:
+    """The sample time, if the steps are even but for jitter and gaps."""
+    steps = np.diff(time)
+    if not len(steps):
+        return None
+    median = np.quantile(steps, 0.5, method="lower" if len(steps) < 10 else "linear")
+    ratios = steps / median
+    near = np.abs(ratios - 1) <= JITTER
+    if near.mean() < 0.6 - 0.1 * (len(steps) < 3) or near.sum() < 0.8 * (ratios < 1.9).sum():
+        return None
+    # Under heavy jitter the mean is the better estimate, since the errors of successive steps cancel.
+    shaky = np.mean(np.abs(ratios - 1) > SAMPLE_TIME_TOLERANCE) > 0.5
+    return float(f"{steps[np.abs(ratios - 1) < GAP - 1].mean() if shaky else median:.9g}")
+
+
+def _recording(clock: Clock, tracks: list[Track], step: float | None, breaks: Indices) -> Recording:
+    signals = [track for track in tracks if not track.is_label]
+    values = np.empty((len(clock.time), len(signals)), order="F")
+    for column, track in zip(values.T, signals, strict=True):
+        column[:] = track.values
+    return Recording(
+        tuple(Signal(track.name, track.unit) for track in signals),
+        values,
+        clock.time,
+        None if clock.in_steps else step,
+        clock.origin,
+        breaks.astype(np.intp),
+        {track.name: track.values for track in tracks if track.is_label},
+    )
+
+
+def _samples(track: Track, time: Array) -> tuple[Array, np.ndarray]:
+    """The times and values of a track. In a column that is mostly filled, an empty cell is a missing value."""
+    if track.rows is not None:
+        return time[track.rows], track.values
+    filled = np.flatnonzero(track.sampled)
+    if len(filled) < 2 or len(filled) > 0.8 * (filled[-1] + 1 - filled[0]):
+        if len(filled) != 1 or track.is_label:
+            return time, track.values
+    return time[filled], track.values[filled]
+
+
+def _natural_step(times: list[Array]) -> float:
+    """The usual interval of the busiest signal: exact if it is regular, or else a round number."""
+    busiest = max(times, key=len)
+    if len(busiest) < 2:
+        busiest = np.unique(np.concatenate(times))
+    median = np.median(np.diff(busiest))
+    nearest = float(_ROUND_STEPS[np.argmin(np.abs(np.log(_ROUND_STEPS / median)))])
+    step = regular_step(busiest)
+    return step if step and abs(step / nearest - 1) > SAMPLE_TIME_TOLERANCE else nearest
+
+
+def _scans(time: Array, tracks: list[Track]) -> Array:
+    """A logger that polls its tags in turn stamps them moments apart. Each such scan is one row, timed at its end."""
+    if len(time) < 2:
+        return time
+    step = _natural_step([time[track.rows] for track in tracks])
+    ends = np.r_[np.flatnonzero(np.diff(time) > step / 2), len(time) - 1]
+    widths = time[ends] - time[np.r_[0, ends[:-1] + 1]]
+    return time[ends] if widths.max() < step / 2 else time
+
+
+def _age_limit(times: Array, row_step: float | None, findings: Findings) -> float:
+    if findings.recipe.age_limit:
+        return findings.recipe.age_limit
+    if len(times) < 2:
+        return np.inf
+    step = regular_step(times)
+    if step and row_step and step < GAP * row_step:
+        return row_step / 2  # It is sampled for every row, so a row without it has a missing cell.
+    if step and len(times) > 8:
+        return GAP * step
+    return ON_CHANGE_AGE * float(np.quantile(np.diff(times), 0.75, method="lower"))
+
+
+def _hold(times: Array, values: np.ndarray, track: Track, at: Array, step: float | None, findings: Findings) -> Track:
+    limits.check_shape(len(at), 1)
+    slack = 1e-6 * (np.diff(at[:2]).sum() or 1e-3)
+    latest = np.searchsorted(times, at + slack, side="right") - 1
+    fresh = (latest >= 0) & (at - times[latest] <= _age_limit(times, step, findings) + slack)
+    held = np.where(fresh, values[latest], None if track.is_label else np.nan)  # type: ignore[arg-type]
+    return Track(track.name, track.unit, held, fresh)
+
+
+def _held(clock: Clock, tracks: list[Track], restarts: Indices, findings: Findings) -> Recording:
+    samples = [_samples(track, clock.time) for track in tracks]
+    step = _natural_step([times for times, _ in samples])
+    if grid := findings.recipe.grid:
+        step = grid / np.ceil(grid / step - SAMPLE_TIME_TOLERANCE).clip(1)
+    ages = [_age_limit(times, None, findings) for times, _ in samples]
+    longest = max((age for age in ages if age < np.inf), default=np.ptp(clock.time))
+
+    # Grid points are made only where some value is fresh, so a long silence costs nothing.
+    offset = since_midnight(clock.origin)
+    time = clock.time + offset
+    silences = np.flatnonzero(np.diff(time) > longest + step)
+    first = next_tick(time[np.r_[0, silences + 1]], step)
+    last = next_tick(np.r_[time[silences] + longest - step, time[-1]], step)
+    counts = np.maximum(last - first + 1, 1)
+    limits.check_shape(int(counts.sum()), len(tracks))
+    ticks = np.unique(np.concatenate([start + np.arange(count) for start, count in zip(first, counts, strict=True)]))
+    at = ticks * step - offset
+
+    held = [_hold(*sample, track, at, None, findings) for sample, track in zip(samples, tracks, strict=True)]
+    breaks = np.union1d(np.flatnonzero(np.diff(ticks) > 1) + 1, np.searchsorted(at, clock.time[restarts]))
+    recording = _recording(replace(clock, time=at), held, float(step), breaks)
+    shortest = min(longest, *ages)
+    limit = f"{longest:g} s" if shortest == longest else f"{shortest:g} to {longest:g} s, depending on the signal"
+    findings.note("assumed", f"Values are put on a grid of {step:g} s by holding each one, for at most {limit}.")
+    findings.settle(grid=float(step))
+    fresh = np.any([track.sampled for track in held], axis=0)
+    return recording if fresh.all() else recording.take(fresh)

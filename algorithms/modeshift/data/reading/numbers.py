@@ -1,0 +1,174 @@
+"""From a column's cells to a signal's numbers, or to a label's strings."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from modeshift.data.notes import counted
+from modeshift.data.reading.cells import NUMBER, STATUS, SWITCHES, matches
+from modeshift.data.reading.names import UNIT
+from modeshift.data.reading.table import Column, Findings, Track
+from modeshift.data.recording import Array, quoted
+from modeshift.errors import InputError
+
+_WITH_POINT = r"[-+]?(?:\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?(?:e[-+]?\d+)?"
+_WITH_COMMA = r"[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?(?:e[-+]?\d+)?"
+_NINES = [digits + fraction for digits in (999, 9999, 99999, 999999, 9999999) for fraction in (0, 0.9, 0.99)]
+SENTINELS = frozenset(
+    [*_NINES, *(-nines for nines in _NINES), -999.25, -6999, -7999, 7999, -8888, -32768, -32767, 32767, 65535]
+    + [2**31 - 1, -(2**31), 2**32 - 1]
+)
+ABSURD = 1e20
+"""Beside ordinary values. Alone, values up to the square root of this times as large are believed."""
+
+
+def to_track(column: Column, findings: Findings) -> Track:
+    if column.name not in findings.signals and is_text(column):
+        labels = column.strings().str.replace(r"^'([=+\-@])", "${1}")
+        return Track(column.name, None, labels.to_numpy(), column.filled())
+    column_unit, values = column.unit, column.numbers
+    if len(column.text):
+        text, unit = _split_unit(column)
+        values, column_unit = _merged(column, text, findings), column_unit or unit
+        if len(words := column.text.filter(np.isnan(values[column.text_rows]))):
+            shown = quoted((word[:30] for word in words.unique(maintain_order=True).head(4)), 4)
+            message = f"'{column.name}' has no number in {counted(len(words), 'cell')}, which read {shown}."
+            findings.note("dropped", message, column.name)
+    return Track(column.name, column_unit, _without_sentinels(values, column.name, findings), column.filled())
+
+
+def to_numbers(column: Column, findings: Findings) -> Array:
+    return _merged(column, _split_unit(column)[0], findings) if len(column.text) else column.numbers
+
+
+def is_text(column: Column) -> bool:
+    """Status words never make a column text. Other words do, unless the numbers are more, or more varied."""
+    if column.stamps is not None or not len(column.text):
+        return column.stamps is not None
+    text = _split_unit(column)[0]
+    if len(text) > 1000 and matches(column.sample(), NUMBER).all():
+        return False
+    cells = text.value_counts(name="count")
+    distinct, counts = cells[:, 0], cells["count"]
+    numeric = matches(distinct, "|".join([NUMBER, *SWITCHES]))
+    wordy = ~numeric & ~matches(distinct, STATUS)
+    plain = column.numbers[~np.isnan(column.numbers)]
+    if not wordy.any():
+        return False
+    measured = matches(distinct, NUMBER)
+    if not len(plain) and not measured.any():
+        return counts.filter(numeric).sum() < 20 * counts.filter(wordy).sum()
+    more = len(plain) + counts.filter(measured).sum() > counts.filter(wordy).sum()
+    return not more and len(np.unique(plain)) + measured.sum() <= wordy.sum()
+
+
+def evident_mark(text: pl.Series) -> Literal[".", ","] | None:
+    """The decimal mark of most of the cells that can be read in only one way."""
+    point, comma = matches(text, _WITH_POINT), matches(text, _WITH_COMMA)
+    points, commas = (point & ~comma).sum(), (comma & ~point).sum()
+    return None if not points + commas else "." if points >= commas else ","
+
+
+def _split_unit(column: Column) -> tuple[pl.Series, str | None]:
+    """Take off a unit that most cells have after their number, as in "21.5 °C"."""
+    units = column.sample().str.extract(r"^[-+]?\d[\d.,]*(?:\s+|\b)([^\d\s.,].*)$").drop_nulls()
+    if 2 * len(units) > len(column.sample()) and units.n_unique() == 1 and units[0] != "-" and UNIT.fullmatch(units[0]):
+        return column.text.str.strip_suffix(units[0]).str.strip_chars(), units[0]
+    return column.text, None
+
+
+def _merged(column: Column, text: pl.Series, findings: Findings) -> Array:
+    values = column.numbers.copy()
+    values[column.text_rows] = _parse(text, column.name, findings).to_numpy()
+    return values
+
+
+def _parse(text: pl.Series, name: str, findings: Findings) -> pl.Series:
+    if text.str.contains(r"[^0-9.,eE+-]|-$").any():
+        text = _tidied(text)
+    point, comma = matches(text, _WITH_POINT), matches(text, _WITH_COMMA)
+    only_point, only_comma = (point & ~comma).any(), (comma & ~point).any()
+    doubtful = text.filter(point & comma & text.str.contains("[.,]"))
+    mark = "." if only_point else "," if only_comma else findings.recipe.decimal_mark
+    if only_point and only_comma:
+        mark = findings.recipe.decimal_mark
+    if len(doubtful) and mark is None:
+        mark = _unproven_mark(text, doubtful, name, findings)
+    elif len(grouped := doubtful.filter(~doubtful.str.contains(mark or ".", literal=True))):
+        if only_point and only_comma:
+            raise _ambiguous(grouped[0], name)
+        findings.note("assumed", f"In '{name}', {grouped[0]} is read as thousands: the decimal mark is '{mark}'.", name)
+    by_comma = comma if mark == "," else comma & ~point
+    as_comma = text.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True)
+    plain = as_comma.zip_with(by_comma, text.str.replace_all(",", "", literal=True))
+    return plain.cast(pl.Float64, strict=False).set(~(point | comma), None)
+
+
+def _tidied(text: pl.Series) -> pl.Series:
+    """Write numbers as programs do, apart from their points and commas."""
+    text = text.str.normalize("NFKC").str.to_lowercase().str.replace_all("−", "-", literal=True)
+    text = text.replace({word: f"{value:g}" for word, value in SWITCHES.items()})
+    number = text.str.replace_all(r"[ '’]", "").str.replace("d", "e").str.replace(r"^\((.*)\)$|^(.*)-$", "-${1}${2}")
+    return number.zip_with(matches(text, NUMBER), text)
+
+
+def _unproven_mark(text: pl.Series, doubtful: pl.Series, name: str, findings: Findings) -> Literal[".", ","]:
+    """Decide on cells such as 1,234 when no other cell shows the decimal mark."""
+    commas = doubtful.str.contains(",", literal=True)
+    if matches(text, r"-?\d{3}").any() or (commas.any() and (findings.recipe.separator != ";" or not commas.all())):
+        raise _ambiguous(doubtful[0], name)
+    if commas.any():
+        findings.note("assumed", f"In '{name}', the comma in {doubtful[0]} is taken for a decimal mark.", name)
+    return "," if commas.any() else "."
+
+
+def _ambiguous(cell: str, name: str) -> InputError:
+    return InputError(
+        f"In '{name}', {cell} could be a fraction or thousands. Set `decimal_mark` in a recipe, "
+        "or save the file with one kind of decimal mark and no thousands separators."
+    )
+
+
+def _without_sentinels(values: Array, name: str, findings: Findings) -> Array:
+    stated = findings.recipe.missing_values
+    kept = values
+    if stated is not None:
+        kept = np.where(np.isin(values, stated) | np.isinf(values), np.nan, values)
+    while stated is None and len(kept) and (absurd := _absurd(kept)) is not None:
+        kept = np.where(absurd, np.nan, kept)
+    if kept is not values and len(lost := values[np.isnan(kept) & ~np.isnan(values)]):
+        message = f"'{name}' has {counted(len(lost), 'value')} such as {lost[0]:g}, left out as not measured."
+        findings.note("dropped", message, name)
+    return kept
+
+
+def _absurd(values: Array) -> np.ndarray | None:
+    """The cells of one kind of value that no instrument measured, if there are any."""
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    size = max(-low, high)
+    if size >= 1e30:
+        return np.abs(values) >= 1e30
+    if size >= 1e9:
+        sizes = np.abs(values)
+        ordinary = sizes[sizes < 1e9]
+        if ordinary.any() and size >= ABSURD:
+            return sizes >= ABSURD
+        if ordinary.any() and sizes[sizes >= 1e9].min() > 1e5 * ordinary.max():
+            return sizes >= 1e9
+    for code in (low, high):
+        if round(code, 2) in SENTINELS:
+            others = np.unique(values[(values != code) & ~np.isnan(values)])
+            others = others[~np.isin(others.round(2), list(SENTINELS))]
+            if not len(others):
+                far = code < 0
+            else:
+                # A positive code may be the top of a range, or one of a test signal's few levels.
+                distance, spread = np.abs(others - code).min(), np.ptp(others)
+                far = distance > spread if code < 0 else distance > 3 * spread and len(others) > 2
+                far &= distance > abs(code) / 2
+            if far:
+                return values == code
+    return None
