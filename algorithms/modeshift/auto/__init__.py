@@ -1,0 +1,1 @@
+"""The search over kinds of model, and the state-space kind that only it fits."""

@@ -1,0 +1,1 @@
+"""Nonlinear ARX models, and their training on simulation error."""

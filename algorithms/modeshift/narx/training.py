@@ -1,0 +1,223 @@
+"""Levenberg-Marquardt on simulation error, for any model that is a smooth function of a tape's earlier rows."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from modeshift.core.model import Model
+from modeshift.core.profile import Profile, autocorrelation
+from modeshift.data.recording import Array, Indices
+from modeshift.narx.folds import Fold, size
+from modeshift.narx.kernels import sensitivities
+
+WHOLE = 2**62
+"""The horizon that never restarts."""
+EXACT = 1e-9
+"""An error of this many deviations is rounding."""
+STATE_PRECISION = 0.25
+CHECK_EVERY = 4
+CHUNK = 2**16
+"""Entries of the Jacobian that are held at once, to stay in the processor's cache."""
+
+
+class Tangent(NamedTuple):
+    """The derivatives at each row, as `kernels.sensitivities` takes them."""
+
+    linear: Array
+    inner: Array
+    slopes: Array
+    outer: Array
+    gains: Array
+    reach: Array
+
+
+@dataclass(frozen=True)
+class Dynamics(ABC):
+    """A model in training. It runs on standardised signals, and its weights are all of about unit size."""
+
+    profile: Profile
+    columns: Indices
+    lags: Indices
+    weights: Array
+    precision: Array
+    """Of each weight's prior, whose mean is zero."""
+    states: int = field(default=0, kw_only=True)
+
+    @abstractmethod
+    def simulate(self, tape: Array, pieces: Indices) -> tuple[Array, Array]:
+        """Overwrite the pieces' outputs and states, and return them with the features that `tangent` needs."""
+
+    @abstractmethod
+    def tangent(self, features: Array) -> Tangent: ...
+
+    @abstractmethod
+    def model(self) -> Model: ...
+
+    def initial_states(self, tape: Array, pieces: Indices) -> Array:
+        return np.zeros((len(pieces), self.states))
+
+    def with_weights(self, weights: Array) -> Self:
+        return replace(self, weights=weights)
+
+    def with_noise(self, noise: Array) -> Self:
+        """Take note of how far each output's errors reach, if the model has a use for that."""
+        return self
+
+    @property
+    def behind(self) -> Indices:
+        return self.lags * (len(self.profile.channels) + self.states) - self.columns
+
+    @property
+    def fed_back(self) -> Indices:
+        """Which regressors are the model's own outputs or states."""
+        return np.flatnonzero(self.columns >= len(self.profile.inputs))
+
+
+class Fit(NamedTuple):
+    model: Model
+    errors: Array
+    """On the fold's held-out rows."""
+    dynamics: Dynamics | None = None
+    """To go on training from."""
+
+    @property
+    def error(self) -> float:
+        return size(self.errors)
+
+
+def refine(dynamics: Dynamics, fold: Fold, horizons: Sequence[int], steps: int, patience: float = 3e-3) -> Fit:
+    """Train at each horizon in turn, and return the weights whose held-out free run was best on the way.
+
+    A horizon ends after `steps`, or after four steps in a row that each gain less than the share `patience`.
+    """
+
+    def checked(dynamics: Dynamics) -> Fit:
+        model = dynamics.model()
+        return Fit(model, fold.errors(model), dynamics)
+
+    best = last = checked(dynamics)
+    longest = np.diff(fold.segments).max()
+    with np.errstate(all="ignore"):
+        for horizon in horizons:
+            if 1 < horizon < WHOLE and 3 * horizon > longest:
+                continue
+            start = best if last.error > 2 * best.error else last
+            for stage in Shooting(start.dynamics or dynamics, fold, horizon).descend(steps, patience):
+                last = checked(stage)
+                best = min(best, last, key=lambda fit: fit.error)
+    return best
+
+
+class Point(NamedTuple):
+    """The weights, then each piece's initial states; and what they simulate."""
+
+    unknowns: Array
+    errors: Array
+    features: Array
+
+
+class Shooting:
+    """The error of runs that restart from measured outputs every `horizon` rows. Hidden states start as unknowns."""
+
+    def __init__(self, dynamics: Dynamics, fold: Fold, horizon: int) -> None:
+        self.dynamics, self.size = dynamics, len(dynamics.weights)
+        depth, n_u = int(dynamics.lags.max(initial=1)), len(fold.profile.inputs)
+        self.tape = np.hstack([fold.tape, np.zeros((len(fold.tape), dynamics.states))])
+        starts = [np.arange(start + depth, stop, horizon) for start, stop in fold.segments]
+        ends = np.repeat(fold.segments[:, 1], [len(each) for each in starts])
+        first = np.concatenate(starts)
+        lengths = np.minimum(horizon, ends - first)
+        self.pieces = np.column_stack([first, first + lengths])
+        self.edges = np.r_[0, lengths.cumsum()]
+        self.ages = np.arange(self.edges[-1]) - np.repeat(self.edges[:-1], lengths)
+        self.measured = fold.tape[np.repeat(first, lengths) + self.ages, n_u:]
+        self.sources = dynamics.columns[dynamics.fed_back] - n_u
+        self.lags = dynamics.lags[dynamics.fed_back]
+        self.precision = np.r_[dynamics.precision, np.full(len(first) * dynamics.states, STATE_PRECISION)]
+
+    def descend(self, steps: int, patience: float) -> Iterator[Dynamics]:
+        """Yield the dynamics every few steps, and at the end."""
+        point = self._at(np.r_[self.dynamics.weights, self.dynamics.initial_states(self.tape, self.pieces).ravel()])
+        damping, idle, unseen = 1e-4, 0, False
+        for step in range(steps):
+            variance = np.square(point.errors).mean(axis=0)
+            if not EXACT**2 < variance.max() < 1e6:
+                break
+            if step % CHECK_EVERY == 0:
+                memory = np.array([correlation_time(column) for column in point.errors.T])
+            trust = 1 / (memory * np.maximum(variance, EXACT**2))
+            before = self._cost(point, trust)
+            better, damping = self._improve(point, trust, damping)
+            if better is None:
+                break
+            point, unseen = better, True
+            idle = idle + 1 if self._cost(point, trust) > (1 - patience) * before else 0
+            if idle == 4:
+                break
+            if step % CHECK_EVERY == CHECK_EVERY - 1:
+                unseen = False
+                yield self.dynamics.with_weights(point.unknowns[: self.size]).with_noise(trust**-0.5)
+        if unseen:
+            yield self.dynamics.with_weights(point.unknowns[: self.size]).with_noise(trust**-0.5)
+
+    def _improve(self, point: Point, trust: Array, damping: float) -> tuple[Point | None, float]:
+        curvature, gradient = self._normal_equations(point, trust)
+        if not np.isfinite(curvature).all():
+            return None, damping
+        before, typical = self._cost(point, trust), np.median(curvature.diagonal())
+        for _ in range(10):
+            try:
+                change = np.linalg.solve(curvature + damping * typical * np.eye(len(gradient)), gradient)
+            except np.linalg.LinAlgError:
+                change = np.zeros(len(gradient))
+            trial = self._at(point.unknowns - change)
+            if (gain := before - self._cost(trial, trust)) > 0:
+                promised = change @ (gradient + damping * typical * change)
+                return trial, max(damping * max(1 / 5, 1 - (2 * min(gain / promised, 1) - 1) ** 3), 1e-14)
+            damping *= 5
+        return None, damping
+
+    def _at(self, unknowns: Array) -> Point:
+        tape = self.tape.copy()
+        if states := self.dynamics.states:
+            tape[self.pieces[:, 0] - 1, -states:] = unknowns[self.size :].reshape(-1, states)
+        predicted, features = self.dynamics.with_weights(unknowns[: self.size]).simulate(tape, self.pieces)
+        return Point(unknowns, predicted[:, : self.measured.shape[1]] - self.measured, features)
+
+    def _cost(self, point: Point, trust: Array) -> float:
+        return float(np.einsum("ko,ko->o", point.errors, point.errors) @ trust + self.precision @ point.unknowns**2)
+
+    def _normal_equations(self, point: Point, trust: Array) -> tuple[Array, Array]:
+        dynamics, n_y = self.dynamics.with_weights(point.unknowns[: self.size]), len(trust)
+        width = self.size + dynamics.states
+        curvature, gradient = np.diag(self.precision), self.precision * point.unknowns
+        recent = np.zeros((self.lags.max(initial=0) + 1, n_y + dynamics.states, width))
+        chunk = max(CHUNK // (width * n_y), 256)
+        # Pieces with no initial states of their own share all their unknowns, so they are summed in one go.
+        for piece, (start, stop) in enumerate(pairwise(self.edges if dynamics.states else self.edges[[0, -1]])):
+            sums = np.zeros((width + 1, width + 1))
+            for first in range(start, stop, chunk):
+                rows = slice(first, min(first + chunk, stop))
+                jacobian = np.empty((n_y, rows.stop - first, width + 1))
+                tangent = dynamics.tangent(point.features[rows])
+                sensitivities(*tangent, self.sources, self.lags, self.ages[rows], recent, jacobian)
+                jacobian[:, :, -1] = point.errors[rows].T
+                for block, weight in zip(jacobian, trust, strict=True):
+                    sums += weight * (block.T @ block)
+            own = np.r_[: self.size, self.size + piece * dynamics.states + np.arange(dynamics.states)]
+            curvature[np.ix_(own, own) if dynamics.states else ...] += sums[:-1, :-1]
+            gradient[own] += sums[-1, :-1]
+        return curvature, gradient
+
+
+def correlation_time(errors: Array) -> float:
+    """How many of these errors are worth one independent error."""
+    correlation = autocorrelation(errors[:16384])
+    faded = np.flatnonzero(correlation < 0.05)
+    return float(max(2 * correlation[: faded[0] if len(faded) else None].sum() - 1, 1))
