@@ -11,13 +11,16 @@ from modeshift_server.teams.models import Role, Team, User
 
 @transaction.atomic
 def share(
-    model: RegisteredModel, recipient: Team | None, *, by: User, download: bool = False, include_rows: bool = False
+    model: RegisteredModel, slug: str | None, *, by: User, download: bool = False, include_rows: bool = False
 ) -> ModelShare:
-    """Share with a team, or with everyone if `recipient` is None, in place of any earlier terms.
+    """Share with the team of that slug, or with everyone if it is None, in place of any earlier terms.
 
     Without `include_rows`, a later version that holds training rows can be run but not downloaded.
     """
     require_owner(model, by, Role.ADMIN)
+    recipient = Team.objects.filter(slug=slug).first()
+    if slug is not None and recipient is None:
+        raise InputError(f"There is no team '{slug}'. Ask that team for the short name on its team page.")
     if recipient == model.team:
         raise InputError(f"{recipient} owns this model already.")
     if download and not include_rows and (holder := model.versions.filter(contains_rows=True).first()):

@@ -64,6 +64,10 @@ class Run(TeamOwned):
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])
 
+    @property
+    def has_prediction(self) -> bool:
+        return bool(self.prediction_file)
+
     @cached_property
     def result(self) -> Result | None:
         """The result without its model and prediction, once the job has succeeded."""
