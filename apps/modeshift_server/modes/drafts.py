@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from modeshift.core.result import ProposedMode
 from modeshift.errors import InputError
 from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.datasets.services import version_recording
+from modeshift_server.modes.frozen import FrozenData, locate
 from modeshift_server.modes.stretches import Mask, Stretches, to_mask, without_short
+from modeshift_server.teams.models import Team
 
 MAX_VALUES = 50
 
@@ -29,6 +32,16 @@ def from_stretches(
 ) -> Draft:
     """The given stretches, or by default the whole file."""
     return Draft(name, {version: to_mask(stretches, version.rows)}, conditions or {})
+
+
+def from_proposal(proposal: ProposedMode, data: list[FrozenData], team: Team) -> Draft:
+    """A mode that a job proposed, where `data` is what that job was given."""
+    rows: dict[DatasetVersion, Mask] = {}
+    for number, frozen in enumerate(data):
+        stretches = [(each.start, each.stop) for each in proposal.stretches if each.recording == number]
+        for version, mask in locate(frozen, team, stretches).items():
+            rows[version] = rows.get(version, mask) | mask
+    return Draft(proposal.name, rows, proposal.conditions)
 
 
 def from_column(version: DatasetVersion, column: str, *, prefix: str = "") -> list[Draft]:

@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from modeshift.errors import InputError
 from modeshift_server.datasets.models import Dataset
 from modeshift_server.modes import drafts, services
+from modeshift_server.runs.models import Run
 from modeshift_server.teams.access import caller, require_role
 from modeshift_server.teams.models import Role, Team
 from modeshift_web.forms.common import refusals
@@ -30,7 +31,15 @@ def from_files(request: HttpRequest) -> HttpResponse:
 
 
 def proposals(request: HttpRequest, pk: int) -> HttpResponse:
-    raise NotImplementedError
+    run = get_object_or_404(Run.objects.visible_to(request.user), pk=pk)
+    if run.result is None:
+        return redirect(run)
+    try:
+        found = dict(enumerate(drafts.from_proposal(mode, run.data, run.team) for mode in run.result.modes))
+    except InputError as refusal:
+        messages.error(request, str(refusal))
+        return redirect(run)
+    return _accept(request, found, run.team, keep=True, title="Proposed modes", figures=run.result.figures[:1])
 
 
 def _accept(
