@@ -1,0 +1,1 @@
+"""Online models of a field: many sensors along one body, followed sample by sample."""

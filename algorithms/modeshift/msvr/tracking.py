@@ -1,0 +1,341 @@
+"""The compiled loop of the default field model. Everything here is in standardised units.
+
+Each member predicts y[k] = ỹ[k-1] + Wᵀf, where ỹ is its own filtered copy of the readings and f holds 1, lags of ỹ,
+the inputs now and before, and perhaps rule strengths. A Kalman filter, with one covariance for all sensors, tracks W.
+The output is a convex mix of the members and the last value, which counts as a last member that learns nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from modeshift.data.recording import Array, Indices
+from modeshift.msvr.rules import fire
+
+LAGS, RULES, GAIN, PRIOR, WALK, BIAS_WALK, JUMP, SPREAD = range(8)  # Columns of `members`.
+LEARNED, SKIPPED, RULE_COUNT, SPIKES = range(4)  # Entries of `counts`.
+READ, MISSING, SUSPECT = range(3)  # What became of a sensor's last reading.
+
+WIDTH, COVERED = 2.0, 0.7
+RATE = 0.01
+"""Of the running averages, which thus remember about a hundred samples."""
+ABSURD = 1e9
+"""A value this far out is an error code, not a reading."""
+
+kernel = njit(cache=True, nogil=True, error_model="numpy")
+
+
+class Memory(NamedTuple):
+    """All that learning changes."""
+
+    coefficients: Array
+    """(member, feature, sensor)"""
+    covariance: Array
+    noise: Array
+    """Each member's error variance at each sensor."""
+    centres: Array
+    activity: Array
+    products: Array
+    """For each sensor, running products of the members' errors."""
+    mix: Array
+    """(sensor, member)"""
+    offset: Array
+    """Lasting shifts of single sensors, taken off their readings."""
+    stride: Array
+    """The largest recent move of each input and sensor."""
+    reach: Array
+    """The largest reading that each sensor has given."""
+    counts: Indices
+
+
+class Past(NamedTuple):
+    """A view of one state. Lags run newest first."""
+
+    y: Array
+    """(member, lag, sensor)"""
+    u: Array
+    guesses: Array
+    """Each member's latest prediction."""
+    status: Array
+    trusted: Array
+    """How many of the lags were really measured."""
+    jumped: Array
+    """Whether the last row was a jump, which only the first member is built to follow at once."""
+
+
+@kernel
+def view(state: Array, members: int, depth: int, n_u: int, n_y: int) -> Past:
+    a = members * depth * n_y
+    b = a + depth * n_u
+    c = b + members * n_y
+    y, u = state[:a].reshape((members, depth, n_y)), state[a:b].reshape((depth, n_u))
+    return Past(y, u, state[b:c].reshape((members, n_y)), state[c:-2], state[-2:-1], state[-1:])
+
+
+@kernel
+def follow(
+    members: Array, memory: Memory, depth: int, states: Array, u: Array, y: Array, learn: bool, trace: Array
+) -> Array:
+    """Advance each state, in place, through its rows of `u` and `y` (batch, row, signal), and return the predictions.
+
+    With no rows in `u`, only take in one row of `y`. If `trace` has rows, it receives the state after each.
+    """
+    n_u, n_y, count = u.shape[2], y.shape[2], len(members)
+    predicted = np.empty((len(states), u.shape[1], n_y))
+    features, work = np.zeros((count, memory.covariance.shape[1])), np.empty(memory.covariance.shape[1])
+    point, reading, error, leverage = np.empty(n_u + n_y), np.empty(n_y), np.empty(n_y), np.ones(count)
+    for b in range(len(states)):
+        past = view(states[b], count + 1, depth, n_u, n_y)
+        for k in range(y.shape[1]):
+            if u.shape[1]:
+                _predict(members, memory, past, u[b, k], features, point)
+                for j in range(n_y):
+                    predicted[b, k, j] = past.y[0, 0, j] + memory.offset[j]
+            for j in range(n_y):
+                reading[j] = y[b, k, j] - memory.offset[j] if abs(y[b, k, j]) < ABSURD else np.nan
+            if learn:
+                usable = _screen(memory, past, u[b, k], reading)
+                for m in range(count):
+                    leverage[m] = np.inf
+                    if usable and past.trusted[0] >= members[m, LAGS]:
+                        for j in range(n_y):
+                            error[j] = reading[j] - past.guesses[m, j]
+                        size = _linear_size(members[m], n_u, n_y)
+                        if members[m, RULES]:
+                            _cover(memory, m, size, features[m], point, work)
+                        leverage[m] = _update(members[m], memory, m, size, features[m], error, work)
+                if usable:
+                    _remix(memory, past, reading)
+                memory.counts[LEARNED if usable else SKIPPED] += 1
+            for j in range(n_y):
+                if not np.isnan(reading[j]):
+                    past.y[count, 0, j] = reading[j]
+                    for m in range(count):
+                        doubt = (1 - members[m, GAIN]) / leverage[m]
+                        past.y[m, 0, j] = reading[j] - doubt * (reading[j] - past.guesses[m, j])
+            if u.shape[1]:
+                past.trusted[0] = min(past.trusted[0] + 1, depth)
+            for i in range(trace.shape[1] if len(trace) else 0):
+                trace[k, i] = states[b, i]
+    return predicted
+
+
+@kernel
+def _linear_size(member: Array, n_u: int, n_y: int) -> int:
+    return 1 + n_u + int(member[LAGS]) * (n_u + n_y)
+
+
+@kernel
+def _predict(members: Array, memory: Memory, past: Past, u: Array, features: Array, point: Array) -> None:
+    """Fill each member's features and guess, then age the lags, with the mixed prediction as the newest."""
+    count, (depth, n_u), n_y = len(members), past.u.shape, len(past.status)
+    for i in range(n_u):
+        for lag in range(depth - 1, 0, -1):
+            past.u[lag, i] = past.u[lag - 1, i]
+        if abs(u[i]) < ABSURD:
+            past.u[0, i] = u[i]
+    for m in range(count + 1):
+        for j in range(n_y):
+            past.guesses[m, j] = past.y[m, 0, j]
+    for m in range(count):
+        f, guess, size = features[m], past.guesses[m], 1 + n_u
+        f[0] = 1.0
+        for i in range(n_u):
+            f[1 + i] = past.u[0, i]
+        for lag in range(int(members[m, LAGS])):
+            for i in range(n_u):
+                f[size + i] = past.u[lag + 1, i]
+            for j in range(n_y):
+                f[size + n_u + j] = past.y[m, lag, j]
+            size += n_u + n_y
+        if members[m, RULES]:
+            for i in range(n_u + n_y):
+                point[i] = f[1 + n_u + i]
+            fire(memory.centres[: memory.counts[RULE_COUNT]], point, n_u, WIDTH, WIDTH, f[size:])
+            size += memory.counts[RULE_COUNT]
+        weights = memory.coefficients[m]
+        for i in range(size):
+            for j in range(n_y):
+                guess[j] += f[i] * weights[i, j]
+    for j in range(n_y):
+        mixed = 0.0
+        for m in range(count + 1):
+            mixed += (1.0 * (m == 0) if past.jumped[0] else memory.mix[j, m]) * past.guesses[m, j]
+        for m in range(count + 1):
+            for lag in range(depth - 1, 0, -1):
+                past.y[m, lag, j] = past.y[m, lag - 1, j]
+            past.y[m, 0, j] = mixed
+    past.jumped[0] = 0
+
+
+@kernel
+def _screen(memory: Memory, past: Past, u: Array, reading: Array) -> bool:
+    """Blank the readings that must not be learned from, and say whether the row still teaches anything.
+
+    A reading is suspect if it leaps ten times further than any recent move, or is far off while all others are near.
+    Once is a spike, and is ignored. Twice running is a shift of that sensor, and goes into its offset.
+    """
+    n_u, n_y, seasoned = len(u), len(reading), memory.counts[LEARNED] >= 50
+    for i in range(n_u):
+        move, stride = abs(past.u[0, i] - past.u[1, i]), max(memory.stride[i], 0.5)
+        if seasoned and move > 10 * stride:
+            past.trusted[0], move = -1, 2 * stride
+        if not abs(u[i]) < ABSURD:
+            past.trusted[0] = min(past.trusted[0], 0)
+        memory.stride[i] = max(0.999 * memory.stride[i], move)
+    near = usable = 0
+    for j in range(n_y):
+        near += (reading[j] - past.y[-1, 0, j]) ** 2 < 16 * memory.noise[-1, j]
+        usable += not np.isnan(reading[j])
+    lone = usable >= 3 and near == usable - 1
+    for j in range(n_y):
+        error, move = reading[j] - past.y[-1, 0, j], abs(reading[j] - past.y[-1, 1, j])
+        far, stride = seasoned and error**2 > 100 * memory.noise[-1, j], memory.stride[n_u + j]
+        before, past.status[j] = past.status[j], READ
+        if np.isnan(error):
+            past.status[j], bound = MISSING, 2 * memory.reach[j] + 3
+            for m in range(len(past.y)):  # Left to itself, the estimate of a dead sensor could run away.
+                past.y[m, 0, j] = min(max(past.y[m, 0, j], -bound), bound)
+        elif far and min(move, abs(error)) > (1.5 * stride if lone else 10 * max(stride, 0.3)):
+            if before == SUSPECT:
+                memory.offset[j] += error
+                memory.stride[n_u + j] = max(2 * stride, 0.01)
+            memory.counts[SPIKES] += before != SUSPECT
+            past.status[j], reading[j], usable = SUSPECT, np.nan, usable - 1
+        elif far and before == MISSING:  # The estimate had strayed, which is no fault of this one step.
+            for m in range(len(past.y)):
+                for lag in range(past.y.shape[1]):
+                    past.y[m, lag, j] += error
+            reading[j], usable = np.nan, usable - 1
+        else:
+            memory.stride[n_u + j] = max(0.999 * stride, move)
+            memory.reach[j] = max(memory.reach[j], abs(reading[j]))
+    return usable > 0 and past.trusted[0] > 0
+
+
+@kernel
+def _cover(memory: Memory, m: int, first: int, f: Array, point: Array, column: Array) -> None:
+    """Add a rule at `point` if none fires well there. A full rule base gives up its least useful rule."""
+    weights, covariance, rules = memory.coefficients[m], memory.covariance[m], memory.counts[RULE_COUNT]
+    strongest, least, slot = 0.0, np.inf, 0
+    for rule in range(rules):
+        memory.activity[rule] += RATE * (f[first + rule] ** 2 - memory.activity[rule])
+        strongest = max(strongest, f[first + rule])
+    if strongest >= COVERED:
+        return
+    if rules < len(memory.centres):
+        slot, memory.counts[RULE_COUNT] = rules, rules + 1
+    else:
+        for rule in range(rules):
+            use = 0.0
+            for weight in weights[first + rule]:
+                use += memory.activity[rule] * weight**2
+            if use < least:
+                least, slot = use, rule
+        # Conditioning on a zero weight hands the rule's work to the terms that resemble it.
+        gone, size = first + slot, first + rules
+        for i in range(size):
+            column[i] = covariance[gone, i]
+        _correct(weights, covariance, size, column, weights[gone].copy(), -1.0, column[gone])
+    new = first + slot
+    for i in range(len(f)):
+        covariance[new, i] = covariance[i, new] = 0.0
+    for j in range(weights.shape[1]):
+        weights[new, j] = 0.0
+    for i in range(len(point)):
+        memory.centres[slot, i] = point[i]
+    covariance[new, new] = f[new] = memory.activity[slot] = 1.0
+
+
+@kernel
+def _update(member: Array, memory: Memory, m: int, linear: int, f: Array, error: Array, gain: Array) -> float:
+    """One Kalman step on a member's weights. Returns S = 1 + fᵀPf, the error variance in units of the noise."""
+    covariance, noise, seen = memory.covariance[m], memory.noise[m], memory.counts[LEARNED]
+    size = linear + (memory.counts[RULE_COUNT] if member[RULES] else 0)
+    covariance[0, 0] += member[BIAS_WALK]
+    for i in range(size):
+        gain[i] = 0.0
+    for i in range(size):
+        row, feature = covariance[i], f[i]
+        for c in range(size):
+            gain[c] += feature * row[c]
+    spread, length, floor = 1.0, 1.0, 1e-12
+    for i in range(size):
+        spread += f[i] * gain[i]
+        length += member[SPREAD] * f[i] ** 2 if i else 0.0
+    if not spread >= 1:  # Rounding has broken the covariance: keep the weights, and forget how sure they were.
+        for i in range(size):
+            for c in range(size):
+                covariance[i, c] = i == c
+        return np.inf
+
+    for variance in noise:  # A stuck sensor has no noise, and must not call every small change a jump.
+        floor += 0.01 * variance / len(noise)
+    surprise, read = 0.0, 0
+    for j in range(len(error)):
+        if np.isnan(error[j]):
+            error[j] = 0.0
+        else:
+            variance, sample = max(noise[j], floor), error[j] ** 2 / spread
+            surprise, read = surprise + error[j] ** 2 / variance, read + 1
+            noise[j] += max(1 / (seen + 1), RATE) * ((min(sample, 9 * variance) if seen > 20 else sample) - noise[j])
+    surprise /= read
+    if seen > 20 and member[JUMP] and surprise > member[JUMP] * spread:  # Open up just enough to explain a jump.
+        for i in range(size):
+            opening = (member[SPREAD] if i else 1.0) * (surprise - spread) / length
+            covariance[i, i] += opening
+            gain[i] += opening * f[i]
+        spread = surprise
+
+    _correct(memory.coefficients[m], covariance, size, gain, error, 1.0, spread)
+    for i in range(1, size):  # A capped random walk: unlike a forgetting factor, it cannot wind up in quiet stretches.
+        if covariance[i, i] < (member[PRIOR] if i < linear else 1.0):
+            covariance[i, i] += member[WALK]
+    return spread
+
+
+@kernel
+def _correct(weights: Array, covariance: Array, size: int, k: Array, error: Array, sign: float, spread: float) -> None:
+    """W ± k eᵀ / S and P - k kᵀ / S, which stays exactly symmetric."""
+    share = 1 / spread
+    for i in range(size):
+        row, along = covariance[i], k[i]
+        for c in range(size):
+            row[c] -= along * k[c] * share
+        for j in range(len(error)):
+            weights[i, j] += sign * along * share * error[j]
+
+
+@kernel
+def _remix(memory: Memory, past: Past, reading: Array) -> None:
+    """Move each sensor's mix towards the one with the least recent squared error, there and over the whole field."""
+    products, mix, (count, n_y) = memory.products, memory.mix, past.guesses.shape
+    pooled, error, surprise = np.zeros((count, count)), np.empty(count), 0.0
+    for j in range(n_y):
+        if not np.isnan(reading[j]):
+            best, variance = np.inf, memory.noise[-1, j] + 1e-12
+            for m in range(count):
+                error[m] = reading[j] - past.guesses[m, j]
+                best = min(best, error[m] ** 2)
+            surprise += min(error[0] ** 2, error[-2] ** 2) / variance / n_y
+            for m in range(count):  # Clipped, so that one bad moment is soon forgiven.
+                error[m] = min(max(error[m] / np.sqrt(variance + 0.1 * best), -10), 10)
+            for m in range(count):
+                for n in range(count):
+                    products[j, m, n] += 3 * RATE * (error[m] * error[n] - products[j, m, n])
+        for m in range(count):
+            for n in range(count):
+                pooled[m, n] += products[j, m, n] / n_y
+    past.jumped[0] = surprise > 30
+    for j in range(n_y):
+        for m in range(count):
+            for n in range(m):  # The best trade of weight between two members has a closed form.
+                slope = curve = 0.0
+                for c in range(count):
+                    difference = products[j, m, c] - products[j, n, c] + pooled[m, c] - pooled[n, c]
+                    slope += mix[j, c] * difference
+                    curve += difference * ((c == m) - (c == n))
+                trade = min(max(-slope / (curve + 1e-9), -mix[j, m]), mix[j, n])
+                mix[j, m] += trade
+                mix[j, n] -= trade
