@@ -110,7 +110,7 @@ class DatasetVersion(TeamOwned):
     @property
     def source(self) -> tuple[str, str | None]:
         """Equal for any two readings of the same measurements: the same bytes, and the same sheet of them."""
-        return self.dataset.checksum, self.summary.get("recipe", {}).get("sheet")
+        return self.dataset.checksum, self.summary["recipe"].get("sheet")
 
 
 class DatasetShare(TeamOwned):

@@ -98,7 +98,8 @@ def column_forms(version: DatasetVersion | None, data: Any) -> list[ColumnForm]:
     if version is None:
         return []
     dropped = [{"column": column} for column in version.recipe.get("drop", ())]
-    columns = [*version.signals, *version.summary["labels"], *dropped]
+    labels = [{"name": name, "column": version.summary["columns"][name]} for name in version.summary["labels"]]
+    columns = [*version.signals, *labels, *dropped]
     return [ColumnForm(signal, version.recipe, data, prefix=f"column{i}") for i, signal in enumerate(columns)]
 
 

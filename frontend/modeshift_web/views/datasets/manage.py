@@ -4,7 +4,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from modeshift.errors import InputError
 from modeshift_server.datasets import services
 from modeshift_server.datasets.models import Dataset
 from modeshift_server.jobs.services import cancel_job
@@ -12,6 +11,7 @@ from modeshift_server.teams.access import caller, has_role
 from modeshift_server.teams.models import Role
 from modeshift_web.forms.datasets import DatasetForm
 from modeshift_web.views.lookup import visible_dataset, whole_number
+from modeshift_web.views.refusals import refusal_shown
 
 
 def settings(request: HttpRequest, pk: int) -> HttpResponse:
@@ -23,10 +23,8 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
         services.update(dataset, by=caller(request), **form.cleaned_data)
         return redirect(dataset)
     if action and action != "save":
-        try:
+        with refusal_shown(request):
             return _act(request, dataset, action)
-        except InputError as refusal:
-            messages.error(request, str(refusal))
     context = {"dataset": dataset, "form": form, "can_share": has_role(request.user, dataset.team, Role.ADMIN)}
     return render(request, "datasets/settings.html", context)
 

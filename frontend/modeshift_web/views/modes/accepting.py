@@ -15,6 +15,7 @@ from modeshift_server.teams.access import caller, require_role
 from modeshift_server.teams.models import Role, Team
 from modeshift_web.forms.common import refusals
 from modeshift_web.forms.modes import AcceptForm, DraftForm
+from modeshift_web.views.refusals import refusal_shown
 
 MOST_FILES = 100
 
@@ -32,14 +33,11 @@ def from_files(request: HttpRequest) -> HttpResponse:
 
 def proposals(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.visible_to(request.user), pk=pk)
-    if run.result is None:
-        return redirect(run)
-    try:
-        found = dict(enumerate(drafts.from_proposal(mode, run.data, run.team) for mode in run.result.modes))
-    except InputError as refusal:
-        messages.error(request, str(refusal))
-        return redirect(run)
-    return _accept(request, found, run.team, keep=True, title="Proposed modes", figures=run.result.figures[:1])
+    if result := run.result:
+        with refusal_shown(request):
+            found = dict(enumerate(drafts.from_proposal(mode, run.data, run.team) for mode in result.modes))
+            return _accept(request, found, run.team, keep=True, title="Proposed modes", figures=result.figures[:1])
+    return redirect(run)
 
 
 def _accept(

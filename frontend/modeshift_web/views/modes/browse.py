@@ -7,7 +7,6 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from modeshift.errors import InputError
 from modeshift_server.datasets.services import version_recording
 from modeshift_server.modes import services
 from modeshift_server.modes.models import Mode, Part
@@ -20,6 +19,7 @@ from modeshift_web.forms.modes import ModeForm
 from modeshift_web.timeline import Timeline
 from modeshift_web.views.lookup import whole_number
 from modeshift_web.views.plot import plot_context
+from modeshift_web.views.refusals import refusal_shown
 
 MOST_STRETCHES, MOST_OTHERS = 50, 100
 
@@ -64,10 +64,8 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
             services.update(mode, by=caller(request), **form.cleaned_data)
             return redirect(mode)
     if action and action != "save":
-        try:
+        with refusal_shown(request):
             return _act(request, mode, action)
-        except InputError as refusal:
-            messages.error(request, str(refusal))
     return render(request, "modes/edit.html", {"mode": mode, "form": form})
 
 
