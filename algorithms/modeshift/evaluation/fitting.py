@@ -66,6 +66,9 @@ class FitPlugin(Plugin):
         except InputError as error:
             return self._unproven(params, ctx, data, error)
 
+        for notice in result.warnings:
+            if notice.code == "extrapolation":
+                notice.message = f"In the held-out rows, compared with the earlier ones: {notice.message}"
         result.model = params.rebuild(model, data, ctx.part(0.65, 1))
         # Having seen every row, the refit should simulate them at least as well. If not, it went wrong.
         refitted = _simulation_error(result.model, data) <= 1.5 * _simulation_error(model, data) + 1e-6

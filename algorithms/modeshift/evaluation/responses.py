@@ -1,4 +1,4 @@
-"""Step responses, gains, delays and time constants of any model at an operating point."""
+"""Step responses, gains, dead times and time constants of any model at an operating point."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,19 +34,24 @@ class Response:
         return float(self.change[-1] / self.size) if self.settles else None
 
     @cached_property
-    def delay(self) -> int | None:
-        """The first sample at which the output clearly moves: the input's first lag."""
+    def first_lag(self) -> int | None:
+        """The first sample at which the output clearly moves."""
         moves = np.abs(np.diff(self.change, prepend=0))
         return int((moves >= 0.1 * moves.max()).argmax()) if self.settles and moves.any() else None
 
     @property
+    def dead_time(self) -> int | None:
+        """In samples. A plant with none answers at lag 1, since an input acts over the interval that follows it."""
+        return None if self.first_lag is None else max(self.first_lag - 1, 0)
+
+    @property
     def time_constant(self) -> float | None:
         """Samples from the start of the move to 63% of the final change. None unless the move is mostly one way."""
-        if self.delay is None or np.abs(self.change).max() > 3 * abs(self.change[-1]):
+        if self.first_lag is None or np.abs(self.change).max() > 3 * abs(self.change[-1]):
             return None
         share, target = np.r_[0, self.change / self.change[-1]], 1 - np.exp(-1)
         after = int((share >= target).argmax())
-        return max(0.0, float(np.interp(target, share[after - 1 : after + 1], [after - 1, after])) - self.delay)
+        return max(0.0, float(np.interp(target, share[after - 1 : after + 1], [after - 1, after])) - self.first_lag)
 
 
 def operating_point(model: Model, at: Mapping[str, float] | None = None) -> Array:
@@ -85,7 +90,7 @@ def step_responses(model: Model, at: Mapping[str, float] | None = None) -> list[
 def response_values(responses: list[Response]) -> dict[str, dict[str, dict[str, float | None]]]:
     values: dict[str, dict[str, dict[str, float | None]]] = {}
     for r in responses:
-        entry = {"gain": r.gain, "delay": r.delay, "time_constant": r.time_constant}
+        entry = {"gain": r.gain, "first_lag": r.first_lag, "dead_time": r.dead_time, "time_constant": r.time_constant}
         values.setdefault(r.output.name, {})[r.input.name] = entry
     return values
 
@@ -98,21 +103,21 @@ def response_table(responses: Mapping[str, list[Response]], sample_time: float |
 
     return Table(
         title="Gains and speeds",
-        columns=["Model", "Output", "Input", "Gain", "Delay", "Time constant"],
+        columns=["Model", "Output", "Input", "Gain", "Dead time", "Time constant"],
         rows=[
             [
                 name,
                 r.output.label,
                 r.input.label,
                 r.gain if r.settles else "does not settle",
-                span(r.delay),
+                span(r.dead_time),
                 span(r.time_constant),
             ]
             for name, group in responses.items()
             for r in group
         ],
         caption=f"For a step up of {STEP:.0%} of each input's training range, from {point}. "
-        "The gain is in output units for each input unit; the delay ends at the first sample that moves.",
+        "The gain is in output units for each input unit. The output first moves one sample after the dead time.",
     )
 
 

@@ -24,8 +24,10 @@ TIE = 1.03
 """A simpler candidate wins if its validation error is within this factor of the best."""
 PLAIN_ORDERS = (1, 2, 4, 10)
 MAX_REFINED_ROWS = 200_000
+MAX_REFINED_ORDER = 4
+"""Longer models already absorb sensor noise, and refining them gains little."""
 
-Lag = Annotated[int, Field(ge=0, le=MAX_LAG)]
+DeadTime = Annotated[int, Field(ge=0, le=MAX_LAG // 2)]
 
 
 class Choice(NamedTuple):
@@ -43,11 +45,13 @@ class Arx(Estimator):
     order: int | None = Field(
         None, ge=1, le=50, description="Past samples of each signal. Empty: chosen from the data."
     )
-    dead_time: dict[str, Lag] = Field(
+    dead_time: dict[str, DeadTime] = Field(
         {},
-        description='The first lag of some inputs, in samples, such as {"valve": 4}. Others are found from the data.',
+        description='Known dead times in samples, such as {"valve": 4}, which then first acts at lag 5.',
     )
-    max_dead_time: Lag | None = Field(None, description="The longest first lag to try, in samples. Empty: up to 100.")
+    max_dead_time: DeadTime | None = Field(
+        None, description="The longest dead time to try, in samples. Empty: up to 100."
+    )
     lags: Lags | SignalLags | None = Field(
         None, description='Exact lags, such as {"level": [1, 2], "valve": [4]}, or one such table for each output.'
     )
@@ -92,14 +96,18 @@ class Arx(Estimator):
         scored = []
         for lags in distinct.values():
             regression = _regression(data, output, lags, depth)
-            # The filter behind a refinement treats other outputs as measured, which in a free run they are not.
-            alone = not any(lags.get(name) for name in data.outputs if name != output)
-            options = (
-                {"best": [False, True], "one-step": [False], "free-run": [True]}[self.objective] if alone else [False]
-            )
+            options = self._refinements(lags, output, data.outputs)
             scored += [(regression.cross_validate(refine), Choice(lags, refine)) for refine in options]
         enough = TIE * min(error for error, _ in scored) + 1e-7
         return min((choice for error, choice in scored if error <= enough), key=lambda c: (c.size, c.refine))
+
+    def _refinements(self, lags: SignalLags, output: str, outputs: tuple[str, ...]) -> list[bool]:
+        # The filter behind a refinement treats other outputs as measured, which in a free run they are not.
+        if self.objective == "one-step" or any(lags.get(name) for name in outputs if name != output):
+            return [False]
+        if self.objective == "free-run":
+            return [True]
+        return [False, True] if len(lags.get(output, [])) <= MAX_REFINED_ORDER else [False]
 
 
 def _propose(search: Search, data: Recording) -> Iterator[SignalLags]:

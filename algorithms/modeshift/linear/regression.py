@@ -12,6 +12,7 @@ from modeshift.data.recording import Array, Indices, Recording
 from modeshift.linear.kernels import recur
 
 FOLDS = 4
+MAX_STEPS = 20
 WILD = 10.0
 """Standard deviations of error past which one bad run is no worse than another."""
 
@@ -74,32 +75,44 @@ class Regression:
         return float(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
 
     def _refine(self, theta: Array) -> Array:
-        """Levenberg-Marquardt on the free-run error."""
+        """Levenberg-Marquardt on the free-run error.
+
+        No step may make the model more unstable: a pole that a zero cancels can fit these very rows and no others.
+        """
         errors, damping = self.free_run_errors(theta), 1e-6
-        for _ in range(30):
-            simulated = self.x.copy()
-            for i, lag in zip(self.own, self.lags[self.own], strict=True):
-                simulated[lag:, i] -= np.where(self.ages[lag:] >= lag, errors[:-lag], 0)
-            jacobian = self.filtered(simulated, self.lags[self.own], theta[self.own])
+        bound = max(self._radius(theta), 1 + 1 / len(self.y))  # An integrator sits on 1, and needs room.
+        for _ in range(MAX_STEPS):
+            jacobian = self._jacobian(theta, errors)
             if not np.abs(jacobian).max() < 1e50:
                 break
-            norms = np.linalg.norm(jacobian, axis=0) + 1e-300
-            triangle = np.linalg.qr(np.column_stack([jacobian / norms, errors]), mode="r")
-            left, singular, right = np.linalg.svd(triangle[:, :-1], full_matrices=False)
-            pull = singular * (triangle[:, -1] @ left)
+            gram = jacobian.T @ jacobian
+            norms = np.sqrt(gram.diagonal()) + 1e-150
+            curvatures, directions = np.linalg.eigh(gram / np.outer(norms, norms))
+            pull = errors @ jacobian / norms @ directions
             while damping < 1e3:
-                trial = theta + pull / (singular**2 + damping) @ right / norms
-                trial_errors = self.free_run_errors(trial)
-                if trial_errors @ trial_errors < errors @ errors:
+                trial = theta + directions @ (pull / (np.abs(curvatures) + damping)) / norms
+                if self._radius(trial) <= bound and (tried := self.free_run_errors(trial)) @ tried < errors @ errors:
                     break
                 damping *= 10
             else:
                 break
-            settled = trial_errors @ trial_errors > 0.9995 * (errors @ errors) and damping < 1e-8
-            theta, errors, damping = trial, trial_errors, max(damping / 30, 1e-24)
+            settled = tried @ tried > 0.998 * (errors @ errors)
+            theta, errors, damping = trial, tried, max(damping / 30, 1e-15)
             if settled:
                 break
         return theta
+
+    def _jacobian(self, theta: Array, errors: Array) -> Array:
+        simulated = self.x.copy()
+        for i, lag in zip(self.own, self.lags[self.own], strict=True):
+            simulated[lag:, i] -= np.where(self.ages[lag:] >= lag, errors[:-lag], 0)
+        return self.filtered(simulated, self.lags[self.own], theta[self.own])
+
+    def _radius(self, theta: Array) -> float:
+        """The size of the largest pole."""
+        polynomial = np.zeros(self.lags[self.own].max() + 1)
+        polynomial[0], polynomial[self.lags[self.own]] = 1, -theta[self.own]
+        return float(np.abs(np.roots(polynomial)).max())
 
 
 def standardised(data: Recording) -> tuple[Recording, Array, Array]:

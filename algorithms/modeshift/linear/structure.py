@@ -17,8 +17,8 @@ MAX_DEAD_TIME = 100
 MAX_COLUMNS = 600
 """With many inputs, the default search for dead times shortens to keep to about this many lagged values."""
 MAX_ROWS = 20_000
-EXACT = 1e-16
-"""A mean squared error, in standard units, below which a fit is no better than exact."""
+EXACT = 1e-10
+"""A squared error, as a share of the output's squared moves, below which a fit counts as exact."""
 
 
 @dataclass(frozen=True)
@@ -58,13 +58,12 @@ class Search:
         inputs = [name for name in data.inputs if np.nanstd(data[name]) > 0]
         reach = min(depth, max(MAX_ORDER, min(MAX_DEAD_TIME + 1, MAX_COLUMNS // max(len(inputs), 1))))
         if limits.max_dead_time is not None:
-            reach = limits.max_dead_time + self.order - 1
+            reach = limits.max_dead_time + self.order
         self.lags: SignalLags = {}
         for name in inputs:
-            first = limits.dead_time.get(name)
-            self.lags[name] = list(
-                range(max(reach, self.order) + 1) if first is None else range(first, first + self.order)
-            )
+            dead = limits.dead_time.get(name)
+            steps = range(max(reach, self.order) + 1) if dead is None else range(dead + 1, dead + 1 + self.order)
+            self.lags[name] = list(steps)
         self.lags |= {name: list(range(1, self.order + 1)) for name in (data.outputs if coupled else [output])}
         self._anchored = {*data.outputs, *limits.dead_time}
         self.regression = Regression.of(data, output, self.lags)
@@ -84,6 +83,8 @@ class Search:
         table = np.column_stack([self.regression.x, self.regression.y])
         if prefilter:
             table = self.regression.filtered(table, *prefilter)
+        moves = np.sum(np.diff(table[:, -1]) ** 2)
+        table = table / np.sqrt(moves or 1.0)
         triangle = np.linalg.qr(table, mode="r")  # The same inner products, in far fewer rows.
         starts = {self.order} if self.limits.order else {1, min(2, self.order), self.order}
         _, windows = min((self._descend(triangle, order) for order in sorted(starts)), key=lambda found: found[0])
@@ -108,13 +109,13 @@ class Search:
         rest = triangle[:, [*columns, -1]]
         rest = rest - basis @ (basis.T @ rest)
         gram = rest.T @ rest
-        gram += np.diag(1e-12 * gram.diagonal() + EXACT * rows)
+        gram += np.diag(1e-13 * gram.diagonal() + 1e-6 * EXACT)
 
         # One Cholesky factor for each first lag gives the error of every width that starts there.
         fixed = bool(self.limits.order)
         firsts = np.arange(1 if name in self._anchored else len(columns) - (self.order - 1) * fixed)
         if self.limits.max_dead_time is not None:
-            firsts = firsts[: self.limits.max_dead_time + 1]
+            firsts = firsts[: self.limits.max_dead_time + 2]
         padded = np.eye(len(gram) + self.order)
         where = np.r_[np.arange(len(columns)), -1]
         padded[np.ix_(where, where)] = gram
@@ -126,9 +127,8 @@ class Search:
         count = len(others) + widths
         # The small-sample factor keeps a few rows from being fitted exactly, and picking a dead time has a price.
         penalty = np.log(rows) * count * rows / np.maximum(rows - count - 1, 1e-3)
-        choice = 2 * np.log(len(firsts)) * ((widths > 0) & (firsts[:, None] > 1))
-        criteria = rows * np.log(errors / rows) + penalty
-        ranked = criteria + choice
+        criteria = rows * np.log(errors + EXACT) + penalty
+        ranked = criteria + 2 * np.log(len(firsts)) * (widths > 0)
         ranked[:, : self.order if fixed else int(name in self.limits.dead_time)] = np.inf
         first, width = np.unravel_index(ranked.argmin(), ranked.shape)
         return float(criteria[first, width]), columns[first : first + width]
