@@ -72,7 +72,7 @@ class Table(Record):
 
 
 class Figure(Record):
-    """Plotly's JSON. Pass users' text in it through `modeshift.evaluation.figures.text`; title and caption are plain."""
+    """Plotly's JSON, in which users' text must pass through `evaluation.figures.text`. Title and caption are plain."""
 
     title: str
     data: list[Json]

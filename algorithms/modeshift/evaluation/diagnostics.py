@@ -44,7 +44,7 @@ def run_figure(runs: Mapping[str, Prediction], outputs: tuple[str, ...], rows: s
     for name in outputs:
         having = [(i, model, run) for i, (model, run) in enumerate(runs.items()) if name in run.data.outputs]
         data = having[0][2].data
-        traces = _band(x, first[name], found[name].half_width) if name in found else []
+        traces = _band(x, np.where(first.predicted, first[name], np.nan), found[name].half_width) if name in found else []
         traces.append(line(x, data[name], "Measured", MEASURED, breaks))
         traces += [
             line(x, np.where(run.predicted, run[name], np.nan), model, colour(i), breaks) for i, model, run in having

@@ -1,6 +1,6 @@
 import contextlib
-import itertools
 from importlib.metadata import EntryPoint
+from uuid import uuid4
 
 import pytest
 from sklearn.base import clone
@@ -55,7 +55,7 @@ def ignore_cancel(ctx, task):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        (lambda ctx, task, calls=itertools.count(): next(calls), "same seed"),
+        (lambda ctx, task: uuid4(), "same seed"),
         (lambda ctx, task: task.recordings[0].time.fill(0), "changed its data"),
         (ignore_cancel, "cancelled"),
     ],
