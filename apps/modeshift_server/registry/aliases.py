@@ -133,6 +133,12 @@ def resolve(reference: str, *, user: Visitor, mode: str = "", at: datetime | Non
     raise Http404(f"'{reference}' had no version{where} then." if at else f"'{reference}' has no version{where}.")
 
 
+def in_use_at(model: RegisteredModel, moment: datetime) -> list[AliasEntry]:
+    """Where each alias pointed, in each mode, at that time."""
+    moves = model.history.filter(created__lte=moment).select_related("mode", "version").order_by("id")
+    return [entry for entry in {(move.alias, move.mode_id): move for move in moves}.values() if entry.version]
+
+
 def _current(model: RegisteredModel, alias: str, mode: Mode | None) -> AliasEntry | None:
     return lock(model).history.filter(alias=alias, mode=mode, current=True).first()
 

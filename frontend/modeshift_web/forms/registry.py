@@ -1,0 +1,80 @@
+"""Forms for models, their aliases and their shares."""
+
+from typing import Any
+
+from django import forms
+
+from modeshift_server.modes.models import Mode
+from modeshift_server.registry.models import ModelVersion
+from modeshift_server.teams.models import Role, User, team_ids
+from modeshift_web.forms.common import team_field
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(
+        label="Model file",
+        widget=forms.FileInput({"accept": ".msm"}),
+        help_text="A .msm file, from the command line, Python or another server.",
+    )
+    name = forms.CharField(
+        label="Save as",
+        max_length=200,
+        required=False,
+        help_text="An existing model's name makes it that model's next version. Empty: named after its signals.",
+    )
+    mode = forms.ModelChoiceField(Mode.objects.none(), required=False, empty_label="No mode")
+    note = forms.CharField(max_length=10_000, required=False, help_text="Where it comes from, and how it was checked.")
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        modes = Mode.objects.filter(team__in=team_ids(user, Role.EDITOR), archived=False)
+        self.fields["mode"].queryset = modes  # type: ignore[attr-defined]
+        self.fields["team"] = team_field(user.teams(Role.EDITOR))
+
+
+class DetailsForm(forms.Form):
+    name = forms.CharField(max_length=200, help_text="Programs that fetch it as team/name@alias use this name.")
+    description = forms.CharField(max_length=10_000, required=False, widget=forms.Textarea({"rows": 3}))
+    tags = forms.CharField(required=False, help_text="Separated by commas.")
+
+    def clean_tags(self) -> list[str]:
+        return self.cleaned_data["tags"].split(",")
+
+
+class ShareForm(forms.Form):
+    slug = forms.SlugField(label="Team", required=False, help_text="Its short name, as its team page shows it.")
+    download = forms.TypedChoiceField(
+        label="They may",
+        choices=[("", "View and run it"), ("yes", "Also download and migrate it")],
+        coerce=bool,
+        empty_value=False,
+        required=False,
+        initial="",
+        widget=forms.RadioSelect,
+    )
+    include_rows = forms.BooleanField(label="Downloads may include those training rows", required=False)
+
+
+class AliasForm(forms.Form):
+    alias = forms.CharField(max_length=50, initial="production")
+    reason = forms.CharField(max_length=2000)
+
+    def __init__(self, version: ModelVersion, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, initial={"mode": version.mode}, **kwargs)
+        modes = Mode.objects.filter(team=version.team)
+        self.fields["mode"] = forms.ModelChoiceField(
+            modes.filter(archived=False) | modes.filter(pk=version.mode_id or 0),
+            required=False,
+            empty_label=None if version.mode else "No mode",
+        )
+        self.order_fields(["alias", "mode"])
+
+
+class ReasonForm(forms.Form):
+    """The words that go with a decision. The services say when they are needed."""
+
+    reason = forms.CharField(max_length=2000, required=False)
+
+
+class MomentForm(forms.Form):
+    at = forms.DateTimeField(label="In use at", widget=forms.DateTimeInput({"type": "datetime-local", "step": 1}))

@@ -1,0 +1,57 @@
+"""Deciding on requests, undoing moves, and an alias's history."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from modeshift.errors import InputError
+from modeshift_server.registry import aliases
+from modeshift_server.registry.access import require_owner
+from modeshift_server.registry.models import AliasEntry, AliasRequest
+from modeshift_server.teams.access import caller
+from modeshift_server.teams.models import Role
+from modeshift_web.forms.registry import MomentForm, ReasonForm
+from modeshift_web.views.refusals import refusal_shown
+from modeshift_web.views.registry.lookup import visible_model
+
+
+def history(request: HttpRequest, pk: int) -> HttpResponse:
+    model = visible_model(request, pk)
+    require_owner(model, request.user, Role.VIEWER)
+    moves = model.history.select_related("mode", "version", "created_by", "requested_by")
+    declined = AliasRequest.objects.filter(version__model=model, state=AliasRequest.State.DECLINED)
+    form = MomentForm(request.GET if request.GET.get("at") else None)
+    context = {
+        "model": model,
+        "form": form,
+        "then": aliases.in_use_at(model, form.cleaned_data["at"]) if form.is_valid() else None,
+        "page": Paginator(moves, 50).get_page(request.GET.get("page")),
+        "declined": declined.select_related("version__model", "mode", "created_by", "decided_by")[:20],
+    }
+    return render(request, "registry/history.html", context)
+
+
+@require_POST
+def undo(request: HttpRequest, pk: int) -> HttpResponse:
+    entry = get_object_or_404(AliasEntry.objects.visible_to(request.user), pk=pk)
+    move = aliases.retire if request.POST.get("action") == "retire" else aliases.roll_back
+    with refusal_shown(request):
+        move(entry, by=caller(request), reason=_reason(request))
+    return redirect(entry.model)
+
+
+@require_POST
+def decide(request: HttpRequest, pk: int) -> HttpResponse:
+    asked = get_object_or_404(AliasRequest.objects.visible_to(request.user), pk=pk)
+    approve = request.POST.get("action") == "approve"
+    with refusal_shown(request):
+        aliases.decide(asked, by=caller(request), approve=approve, answer=_reason(request))
+    return redirect(asked.version.model)
+
+
+def _reason(request: HttpRequest) -> str:
+    form = ReasonForm(request.POST)
+    if not form.is_valid():
+        raise InputError(f"The reason: {form.errors['reason'][0]}")
+    return form.cleaned_data["reason"]

@@ -1,0 +1,110 @@
+"""The list of models, a model's page, and uploading, sharing and deleting one."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from modeshift_server.registry import services, shares
+from modeshift_server.registry.access import require_owner
+from modeshift_server.registry.models import AliasRequest, ModelVersion, RegisteredModel, Tag
+from modeshift_server.registry.search import ModelFilter
+from modeshift_server.teams.access import caller
+from modeshift_server.teams.models import Role
+from modeshift_web.forms.common import refusals
+from modeshift_web.forms.registry import DetailsForm, ShareForm, UploadForm
+from modeshift_web.views.lookup import whole_number
+from modeshift_web.views.refusals import refusal_shown
+from modeshift_web.views.registry.lookup import rights, visible_model
+
+MOST_CHOICES = 300
+
+
+def models(request: HttpRequest) -> HttpResponse:
+    visible = RegisteredModel.objects.visible_to(request.user)
+    versions = ModelVersion.objects.visible_to(request.user)
+    query = request.GET.dict() | {"archived": "archived" in request.GET}
+    search = ModelFilter(query, visible)
+    found = search.qs if search.is_valid() else visible.none()
+    choices = {
+        "mode": versions.exclude(mode=None).order_by("mode__name").values_list("mode", "mode__name"),
+        "kind": versions.order_by("kind").values_list("kind", "kind"),
+        "tag": Tag.objects.filter(model__in=visible).values_list("name", "name"),
+    }
+    context = {
+        "page": Paginator(found.for_list(), 50).get_page(request.GET.get("page")),
+        "filters": [(name, request.GET.get(name), rows.distinct()[:MOST_CHOICES]) for name, rows in choices.items()],
+        "filtered": any(request.GET.values()),
+        "can_edit": caller(request).teams(Role.EDITOR).exists(),
+    }
+    return render(request, "registry/list.html", context)
+
+
+def model(request: HttpRequest, pk: int) -> HttpResponse:
+    model = visible_model(request, pk)
+    versions = model.versions.filter(archived="archived" in request.GET).for_list()
+    requests = AliasRequest.objects.visible_to(request.user).filter(state=AliasRequest.State.OPEN, version__model=model)
+    context = {
+        "model": model,
+        "page": Paginator(versions, 50).get_page(request.GET.get("page")),
+        "has_archived": model.versions.filter(archived=True).exists(),
+        "aliases": model.history.in_use().select_related("mode", "version", "created_by", "fallback__version"),
+        "requests": requests.select_related("version__model", "mode", "created_by"),
+    }
+    return render(request, "registry/model.html", context | rights(request, model.team))
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    user = caller(request)
+    if not user.teams(Role.EDITOR).exists():
+        raise PermissionDenied("Uploading needs the editor role in a team.")
+    form = UploadForm(user, request.POST or None, request.FILES or None)
+    if form.is_valid():
+        with refusals(form):
+            return redirect(services.upload(by=user, **form.cleaned_data))
+    return render(request, "registry/upload.html", {"form": form})
+
+
+def settings(request: HttpRequest, pk: int) -> HttpResponse:
+    model, user = visible_model(request, pk), caller(request)
+    require_owner(model, user, Role.EDITOR)
+    action = request.POST.get("action", "")
+    initial = vars(model) | {"tags": ", ".join(map(str, model.tags.all()))}
+    details = DetailsForm(request.POST if action == "save" else None, initial=initial)
+    sharing = ShareForm(request.POST if action.startswith("share") else None)
+    if details.is_valid():
+        with refusals(details):
+            services.update_model(model, by=user, **details.cleaned_data)
+            return redirect(model)
+    elif sharing.is_valid():
+        with refusals(sharing):
+            shares.share(model, by=user, **sharing.cleaned_data | ({"slug": None} if action == "share-all" else {}))
+            return redirect("model-settings", pk)
+    elif action:
+        with refusal_shown(request):
+            if response := _act(request, model, action):
+                return response
+    context = {
+        "model": visible_model(request, pk),
+        "details": details,
+        "sharing": sharing,
+        "holds_rows": model.versions.filter(contains_rows=True).first(),
+    }
+    return render(request, "registry/settings.html", context | rights(request, model.team))
+
+
+def _act(request: HttpRequest, model: RegisteredModel, action: str) -> HttpResponse | None:
+    user = caller(request)
+    match action:
+        case "delete":
+            services.delete_model(model, by=user)
+            messages.success(request, f"Deleted {model}.")
+            return redirect("models")
+        case "archive" | "restore":
+            services.update_model(model, by=user, archived=action == "archive")
+            return redirect(model)
+        case "unshare":
+            shares.unshare(get_object_or_404(model.shares, pk=whole_number(request.POST.get("share", ""))), by=user)
+            return redirect("model-settings", model.pk)
+    return None

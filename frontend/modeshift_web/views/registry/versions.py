@@ -1,0 +1,84 @@
+"""A version's model card, and several versions side by side."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from modeshift_server.registry import aliases, services
+from modeshift_server.registry.access import may_download, require_owner
+from modeshift_server.registry.models import ModelVersion
+from modeshift_server.runs.models import Run
+from modeshift_server.runs.services import reproduce
+from modeshift_server.teams.access import caller
+from modeshift_server.teams.models import Role
+from modeshift_web.forms.common import refusals
+from modeshift_web.forms.registry import AliasForm
+from modeshift_web.forms.runs import pick
+from modeshift_web.views.refusals import refusal_shown
+from modeshift_web.views.registry.lookup import rights, visible_version
+from modeshift_web.views.runs.following import provenance
+
+MOST_COMPARED = 12
+
+
+def version(request: HttpRequest, pk: int) -> HttpResponse:
+    version, user = visible_version(request, pk), caller(request)
+    action = request.POST.get("action")
+    form = AliasForm(version, request.POST if action in ("approve", "request") else None)
+    if request.method == "POST":
+        require_owner(version.model, user, Role.EDITOR)
+    if form.is_valid():
+        with refusals(form):
+            (aliases.set_alias if action == "approve" else aliases.request_alias)(version, by=user, **form.cleaned_data)
+            return redirect(version.model)
+    elif action and not form.is_bound:
+        with refusal_shown(request):
+            return _act(request, version, action)
+        return redirect(version)
+
+    own_runs = Run.objects.visible_to(user)
+    run = own_runs.filter(version=version).first()
+    context = {
+        "version": version,
+        "form": form,
+        "run": run,
+        "parent": ModelVersion.objects.visible_to(user).filter(pk=version.parent_id or 0).first(),
+        "uses": own_runs.filter(used_versions=version).for_list()[:10],
+        "may_download": may_download(version, user),
+        "signals": [("Input", version.inputs), ("Output", version.outputs)],
+        **(provenance(run, user) | {"given_models": []} if run else {}),
+    }
+    return render(request, "registry/version.html", context | rights(request, version.team))
+
+
+def compare(request: HttpRequest) -> HttpResponse:
+    versions = pick(ModelVersion.objects.visible_to(request.user).for_list(), request.GET.getlist("model"))
+    if len(versions) > MOST_COMPARED:
+        messages.info(request, f"These are the first {MOST_COMPARED} of the {len(versions)} versions.")
+        versions = versions[:MOST_COMPARED]
+    settings = [version.origin.get("params", {}) for version in versions]
+    names = dict.fromkeys(name for params in settings for name in params)
+    rows = {name: [params.get(name) for params in settings] for name in names}
+    context = {
+        "versions": versions,
+        "differences": [(name, values) for name, values in rows.items() if any(v != values[0] for v in values)],
+        "can_run": caller(request).teams(Role.EDITOR).exists(),
+    }
+    return render(request, "registry/compare.html", context)
+
+
+def _act(request: HttpRequest, version: ModelVersion, action: str) -> HttpResponse:
+    user = caller(request)
+    match action:
+        case "reproduce":
+            return redirect(reproduce(version, by=user))
+        case "delete":
+            name = str(version)
+            services.delete_version(version, by=user)
+            messages.success(request, f"Deleted {name}.")
+            return redirect(version.model)
+        case "archive" | "restore":
+            services.update_version(version, by=user, archived=action == "archive")
+        case "note":
+            services.update_version(version, by=user, note=request.POST.get("note", "").replace("\0", "")[:10_000])
+    return redirect(version)
