@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import httpx
+import psutil
 
 from tests.people import PASSWORD
 
@@ -50,6 +51,13 @@ def wait_until(condition, what, seconds=120):
             raise TimeoutError(f"Gave up waiting for {what}.")
         time.sleep(0.05)
     return value
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Server:

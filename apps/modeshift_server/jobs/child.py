@@ -71,7 +71,7 @@ class Child:
     def broken_limit(self) -> str:
         """Which limit the job has passed, in words for its user; empty if none."""
         if time.monotonic() - self.began > settings.JOB_SECONDS:
-            return f"The job ran past its time limit of {settings.JOB_SECONDS:,g} s. {_remedy('JOB_SECONDS')}"
+            return f"The job ran past its time limit of {settings.JOB_SECONDS:,} s. {_remedy('JOB_SECONDS')}"
         with suppress(psutil.Error):
             family = [self.process, *self.process.children(recursive=True)]
             if sum(process.memory_info().rss for process in family) > settings.JOB_MEMORY_BYTES:

@@ -6,11 +6,13 @@ import shutil
 import socket
 import threading
 import time
+import warnings
 from contextlib import suppress
 from importlib.metadata import version
 from multiprocessing.sharedctypes import RawValue
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import Error, connection
 from django.db.models.functions import Now
@@ -21,12 +23,13 @@ from modeshift_server.jobs.models import Worker
 
 logger = logging.getLogger(__name__)
 
+HOST = socket.gethostname()[:80]
 ROUND_SECONDS = 2.0
 
 
 def run_worker(slots: int) -> int:
     """Run jobs until told to stop, then hand the unfinished ones back. Returns the exit status."""
-    name = f"{socket.gethostname()[:80]}-{secrets.token_hex(3)}"
+    name = f"{HOST}/{secrets.token_hex(3)}"
     stopping = RawValue("b", 0)  # Shared with the pool's forked processes.
     caretaker = Caretaker(name, slots)
     app = celery_app()
@@ -38,10 +41,16 @@ def run_worker(slots: int) -> int:
         finally:
             connection.close()
 
+    def stop(**_: object) -> None:
+        stopping.value = 1
+        caretaker.retired.set()
+
+    if not settings.PRODUCTION:  # Of running as root, as is usual in a container on one's own machine.
+        warnings.simplefilter("ignore", SecurityWarning)
     # With a receiver for setup_logging, Celery leaves Django's logging alone.
     signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_ready.connect(lambda **_: caretaker.start(), weak=False)
-    signals.worker_shutting_down.connect(lambda **_: setattr(stopping, "value", 1), weak=False)
+    signals.worker_shutting_down.connect(stop, weak=False)
 
     connection.close()  # Forked processes must not share it.
     worker = app.Worker(
@@ -81,6 +90,8 @@ class Caretaker(threading.Thread):
             self.retired.wait(ROUND_SECONDS)
         with suppress(Error):
             Worker.objects.filter(name=self.name).delete()
+        for _ in range(2):  # On SQLite, Celery waits for two more messages, 2 s for each, before it stops.
+            wake_worker()
 
     def retire(self) -> None:
         self.retired.set()

@@ -3,34 +3,40 @@
 import os
 from urllib.parse import urlsplit
 
-import environ
 import psutil
 from django.core.exceptions import ImproperlyConfigured
+from environ import Env
 
 from modeshift_server.settings.home import make_home, stored_secret_key
+from modeshift_server.settings.variables import positive, required, switch, text
 
-env = environ.Env()
-env.prefix = "MODESHIFT_"
-
-HOME = make_home(env.str("HOME", "~/.modeshift"))
-PRODUCTION = env.bool("PRODUCTION", False)
-DEBUG = env.bool("DEBUG", False)
-SECRET_KEY = env.str("SECRET_KEY", "") or ("" if PRODUCTION else stored_secret_key(HOME))
-TIME_ZONE = env.str("TIME_ZONE", "UTC")
+HOME = make_home(text("HOME", "~/.modeshift"))
+PRODUCTION = switch("PRODUCTION")
+DEBUG = switch("DEBUG")
+SECRET_KEY = text("SECRET_KEY") or ("" if PRODUCTION else stored_secret_key(HOME))
+TIME_ZONE = text("TIME_ZONE", "UTC")
 
 # The address that users type. Links that commands print begin with it.
-SITE_URL = env.str("URL", "http://127.0.0.1:8000").rstrip("/")
-ALLOWED_HOSTS = [urlsplit(SITE_URL).hostname, "localhost", "127.0.0.1", "[::1]", *env.list("ALLOWED_HOSTS", default=[])]
+SITE_URL = text("URL", "http://127.0.0.1:8000").rstrip("/")
+if not SITE_URL.startswith(("http://", "https://")) or urlsplit(SITE_URL).path:
+    raise ImproperlyConfigured(f"MODESHIFT_URL must be like https://host or http://host:port; got {SITE_URL!r}.")
+ALLOWED_HOSTS = [
+    urlsplit(SITE_URL).hostname,
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *text("ALLOWED_HOSTS").replace(",", " ").split(),
+]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = SITE_URL.startswith("https://")
 if SECURE_SSL_REDIRECT:  # TLS ends at a proxy, which names the scheme and the client.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    ALLAUTH_TRUSTED_PROXY_COUNT = env.int("PROXIES", 1)
+    ALLAUTH_TRUSTED_PROXY_COUNT = positive("PROXIES", 1)
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
-if env.str("DATABASE_URL", ""):
-    DATABASES = {"default": env.db_url("DATABASE_URL")}
+if text("DATABASE_URL"):
+    DATABASES = {"default": Env.db_url_config(text("DATABASE_URL"))}
 else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "modeshift.sqlite3"}}
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
@@ -44,7 +50,7 @@ else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 
 # Sign-in rate limits live in the cache, so every web process must see the same one.
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = text("REDIS_URL")
 if REDIS_URL:
     CACHES = {"default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}}
 else:
@@ -52,44 +58,44 @@ else:
         "default": {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": str(HOME / "cache")}
     }
 
-MEDIA_ROOT = env.str("FILES", str(HOME / "files"))
+MEDIA_ROOT = text("FILES", str(HOME / "files"))
 STORAGES: dict[str, dict] = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-if env.str("S3_BUCKET", ""):
+if text("S3_BUCKET"):
     STORAGES["default"] = {
         "BACKEND": "storages.backends.s3.S3Storage",
         "OPTIONS": {
-            "bucket_name": env.str("S3_BUCKET"),
-            "endpoint_url": env.str("S3_ENDPOINT", None),
-            "region_name": env.str("S3_REGION", None),
-            "access_key": env.str("S3_ACCESS_KEY"),
-            "secret_key": env.str("S3_SECRET_KEY"),
+            "bucket_name": text("S3_BUCKET"),
+            "endpoint_url": text("S3_ENDPOINT", None),
+            "region_name": text("S3_REGION", None),
+            "access_key": required("S3_ACCESS_KEY"),
+            "secret_key": required("S3_SECRET_KEY"),
             "file_overwrite": False,
             "max_memory_size": 16 * 2**20,
         },
     }
 WHITENOISE_USE_FINDERS = True
 
-MAX_UPLOAD_BYTES = env.int("MAX_UPLOAD_MB", 2048) * 2**20
+MAX_UPLOAD_BYTES = positive("MAX_UPLOAD_MB", 2048) * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = 64 * 2**20  # Of a request's body, files aside.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # A form may have several fields for each of a thousand signals.
 
 # Without a mail server, an operator hands out password reset links.
-SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
+SENDS_MAIL = bool(text("EMAIL_URL"))
 if SENDS_MAIL:
-    vars().update(env.email_url("EMAIL_URL"))
-    DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM")
+    vars().update(Env.email_url_config(text("EMAIL_URL")))
+    DEFAULT_FROM_EMAIL = required("EMAIL_FROM")
 
-WEB_PROCESSES = env.int("WEB_PROCESSES", min(8, os.cpu_count() or 1))
-WORKER_SLOTS = env.int("WORKER_SLOTS", max(2, (os.cpu_count() or 1) // 2))
-JOB_CORES = env.int("JOB_CORES", min(4, os.cpu_count() or 1))
-JOB_SECONDS = env.float("JOB_SECONDS", 24 * 3600)
-JOB_MEMORY_BYTES = env.int("JOB_MEMORY_MB", psutil.virtual_memory().total // 2**21) * 2**20
-JOB_LEASE_SECONDS = env.float("JOB_LEASE_SECONDS", 60 if PRODUCTION else 15)
-TEAM_RUNNING_JOBS = env.int("TEAM_RUNNING_JOBS", 32)
-TEAM_QUEUED_JOBS = env.int("TEAM_QUEUED_JOBS", 10_000)
+WEB_PROCESSES = positive("WEB_PROCESSES", min(8, os.cpu_count() or 1))
+WORKER_SLOTS = positive("WORKER_SLOTS", max(2, (os.cpu_count() or 1) // 2))
+JOB_CORES = positive("JOB_CORES", min(4, os.cpu_count() or 1))
+JOB_SECONDS = positive("JOB_SECONDS", 24 * 3600)
+JOB_MEMORY_BYTES = positive("JOB_MEMORY_MB", psutil.virtual_memory().total // 2**21) * 2**20
+JOB_LEASE_SECONDS = positive("JOB_LEASE_SECONDS", 60 if PRODUCTION else 15)
+TEAM_RUNNING_JOBS = positive("TEAM_RUNNING_JOBS", 32)
+TEAM_QUEUED_JOBS = positive("TEAM_QUEUED_JOBS", 10_000)
 
 if PRODUCTION:
     _demands = {
@@ -100,7 +106,7 @@ if PRODUCTION:
         "MODESHIFT_DATABASE_URL must name a PostgreSQL database": "postgresql" in DATABASES["default"]["ENGINE"],
         "MODESHIFT_REDIS_URL must be set": REDIS_URL,
         "MODESHIFT_S3_BUCKET or MODESHIFT_FILES must name storage that every worker reaches": (
-            env.str("S3_BUCKET", "") or env.str("FILES", "")
+            text("S3_BUCKET") or text("FILES")
         ),
     }
     if _unmet := [demand for demand, met in _demands.items() if not met]:
@@ -116,10 +122,10 @@ LOGGING = {
     "handlers": {
         "stderr": {
             "class": "logging.StreamHandler",
-            "formatter": env.str("LOG_FORMAT", "json" if PRODUCTION else "text"),
+            "formatter": text("LOG_FORMAT", "json" if PRODUCTION else "text"),
         }
     },
-    "root": {"handlers": ["stderr"], "level": env.str("LOG_LEVEL", "INFO" if PRODUCTION else "WARNING")},
+    "root": {"handlers": ["stderr"], "level": text("LOG_LEVEL", "INFO" if PRODUCTION else "WARNING")},
     "loggers": {
         "django": {"handlers": [], "level": "NOTSET"},
         "celery": {"level": "WARNING"},

@@ -1,0 +1,40 @@
+import json
+import logging
+
+from modeshift_server.logs import JsonFormatter
+from modeshift_server.teams.models import Role
+from modeshift_server.teams.services import invite
+
+
+def test_pages_may_load_nothing_from_other_hosts(browse):
+    assert browse().get("/accounts/login/")["Content-Security-Policy"].startswith("default-src 'self';")
+
+
+def test_the_probe_answers_by_address_and_names_what_is_missing(browse):
+    assert browse().get("/healthz", headers={"Host": "unlisted.example"}).status_code == 200
+    full = browse().get("/healthz?all")
+    assert (full.status_code, [part for part, ready in full.json().items() if not ready]) == (503, ["ready", "workers"])
+
+
+def test_a_body_past_the_limit_is_refused_with_the_limit(api, editor, settings):
+    settings.MAX_UPLOAD_BYTES = 2**20
+    refused = api(editor).post("/api/v1/datasets/", {"name": "x" * 2**20})
+    assert (refused.status_code, refused.json()["detail"]) == (413, "The request is larger than the limit of 1 MB.")
+
+
+def test_a_nul_in_the_address_is_bad_input(api, editor):
+    assert api(editor).get("/api/v1/teams/a%00/").status_code == 400
+
+
+def test_deeply_nested_json_is_bad_input(api, editor):
+    refused = api(editor).post("/api/v1/runs/", "[" * 100_000, content_type="application/json")
+    assert (refused.status_code, "nested" in refused.json()["detail"]) == (400, True)
+
+
+def test_the_log_names_the_route_and_not_the_secret_in_the_path(browse, team, admin, caplog):
+    _, key = invite(team, Role.VIEWER, by=admin)
+    with caplog.at_level(logging.INFO):
+        browse(admin).get(f"/join/{key}/")
+    [line] = map(JsonFormatter().format, caplog.records)
+    assert json.loads(line).items() >= {"route": "invitation", "status": 200, "user": admin.pk}.items()
+    assert key not in line

@@ -1,0 +1,54 @@
+import re
+import socket
+import subprocess
+
+import httpx
+import psutil
+import pytest
+
+from tests.fits import STEP_RESPONSE, Gate, fit, install_drill_plugin, step_response, upload
+from tests.servers import MODESHIFT, Server, has_ended, wait_until
+
+
+def test_a_busy_port_is_named_before_anything_is_made(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = str(busy.getsockname()[1])
+        done = subprocess.run([MODESHIFT, "serve", "--port", port, "--home", tmp_path / "home"], capture_output=True)
+    assert (done.returncode, f"Cannot listen on 127.0.0.1:{port}" in done.stderr.decode()) == (2, True)
+    assert not (tmp_path / "home").exists()
+
+
+@pytest.mark.slow
+def test_a_first_start_prints_a_password_once_and_ctrl_c_leaves_nothing_running(tmp_path):
+    with Server(tmp_path, env={"MODESHIFT_ADMIN_PASSWORD": ""}, people={}) as server, httpx.Client() as browser:
+        [password] = re.findall(r"with the password (\S+)", server.log)
+        browser.get(f"{server.url}/accounts/login/")
+        form = {"login": "admin", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+        browser.post(f"{server.url}/accounts/login/", data=form)
+        wait_until(lambda: browser.get(f"{server.url}/healthz?all").is_success, "the worker")
+        family = psutil.Process(server.process.pid).children(recursive=True)
+        server.stop()
+        assert server.process.returncode == 0
+        assert all(has_ended(process.pid) for process in family)
+
+        server.start()
+        assert browser.get(f"{server.url}/api/v1/me/").json()["operator"]  # The same secret key.
+    assert server.log.count("with the password") == 1
+    assert "Traceback" not in server.log
+
+
+@pytest.mark.slow
+def test_a_fit_survives_a_killed_worker_and_a_killed_server(tmp_path):
+    env, gate = install_drill_plugin(tmp_path / "plugin") | {"MODESHIFT_JOB_LEASE_SECONDS": "4"}, Gate(tmp_path)
+    with Server(tmp_path / "home", env=env) as server:
+        job = fit(server.client(), upload(server.client()), "drill", gate=str(gate))
+        [child] = wait_until(gate.arrivals, "the first attempt")
+        psutil.Process(child).parent().kill()
+        wait_until(lambda: len(gate.arrivals()) == 2, "the second attempt")
+        server.kill()
+        wait_until(lambda: all(map(has_ended, gate.arrivals())), "the children to die")
+        gate.open()
+        server.start()
+        assert server.finished(job)["attempt"] == 3
+        assert step_response(server.client(), job) == pytest.approx(STEP_RESPONSE, abs=1e-6)
+        wait_until(lambda: not any((server.home / "scratch").iterdir()), "the attempts' folders to go")
