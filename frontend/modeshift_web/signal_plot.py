@@ -38,7 +38,7 @@ def signal_figure(
         floor = (len(data.signals) - number) * (PANEL + CAPTION)
         layout[f"yaxis{axis[1:]}"] = {
             "domain": [floor / inner, (floor + PANEL) / inner],
-            "title": {"text": text(signal.unit or "")},
+            "title": {"text": text(signal.unit or ""), "standoff": 6, "font": {"size": 12}},
             "fixedrange": True,
             "nticks": 4,
             "zeroline": False,

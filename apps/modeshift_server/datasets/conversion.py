@@ -27,8 +27,7 @@ class Facts:
 def pack(reading: Reading) -> tuple[bytes, Facts]:
     data = reading.recording
     parquet = to_parquet(data)
-    summary = reading.summary() | {"columns": reading.columns}
-    return parquet, Facts(summary, len(data), data.sample_time, sha256(parquet).hexdigest(), data.simulated)
+    return parquet, Facts(reading.summary(), len(data), data.sample_time, sha256(parquet).hexdigest(), data.simulated)
 
 
 def convert(source: bytes | Path, recipe: dict[str, Any], name: str) -> tuple[bytes, Facts]:

@@ -153,11 +153,7 @@ def delete(dataset: Dataset, *, by: User) -> None:
 def share(dataset: Dataset, slug: str | None, *, by: User) -> DatasetShare:
     """Share with the team of that slug, or with everyone if it is None."""
     require_owner(dataset, by, Role.ADMIN)
-    recipient = Team.objects.filter(slug=slug).first()
-    if slug is not None and recipient is None:
-        raise InputError(f"There is no team '{slug}'. Ask that team for the short name on its team page.")
-    if recipient == dataset.team:
-        raise InputError(f"{recipient} owns this dataset already.")
+    recipient = find_recipient(slug, dataset.team)
     granted, new = dataset.shares.get_or_create(recipient=recipient, defaults={"team": dataset.team, "created_by": by})
     if new:
         audit(dataset.team, by, "dataset.share", dataset, recipient=str(granted))
@@ -169,6 +165,16 @@ def unshare(granted: DatasetShare, *, by: User) -> None:
     require_owner(granted.dataset, by, Role.ADMIN)
     audit(granted.team, by, "dataset.unshare", granted.dataset, recipient=str(granted))
     granted.delete()
+
+
+def find_recipient(slug: str | None, owner: Team) -> Team | None:
+    """The team that `owner` means to share something with. None stands for everyone."""
+    recipient = Team.objects.filter(slug=slug).first()
+    if slug is not None and recipient is None:
+        raise InputError(f"There is no team '{slug}'. Ask that team for the short name on its team page.")
+    if recipient == owner:
+        raise InputError(f"{owner} owns this already.")
+    return recipient
 
 
 def require_owner(dataset: Dataset, user: User, role: Role) -> None:

@@ -50,12 +50,14 @@ class UploadForm(forms.Form):
 
 
 class RecipeForm(SchemaForm[Recipe]):
-    """Corrections to the reading of a whole file. What the reader assumed shows in each empty field."""
+    """Corrections to a reading. Given a version, what the reader assumed shows in each empty field, and names and
+    units are left to its `column_forms`."""
 
-    def __init__(self, *args: Any, assumed: dict[str, Any] | None = None, **kwargs: Any) -> None:
-        super().__init__(Recipe, *args, exclude=BY_COLUMN, prefix="recipe", **kwargs)
+    def __init__(self, *args: Any, version: DatasetVersion | None = None, **kwargs: Any) -> None:
+        super().__init__(Recipe, *args, exclude=BY_COLUMN if version else (), prefix="recipe", **kwargs)
+        assumed = version.summary["recipe"] if version else {}
         for name, field in self.fields.items():
-            if (value := (assumed or {}).get(name)) is None:
+            if (value := assumed.get(name)) is None:
                 continue
             if isinstance(field, forms.ChoiceField):
                 choices: Any = field.choices
@@ -98,8 +100,7 @@ def column_forms(version: DatasetVersion | None, data: Any) -> list[ColumnForm]:
     if version is None:
         return []
     dropped = [{"column": column} for column in version.recipe.get("drop", ())]
-    labels = [{"name": name, "column": version.summary["columns"][name]} for name in version.summary["labels"]]
-    columns = [*version.signals, *labels, *dropped]
+    columns = [*version.signals, *version.summary["labels"], *dropped]
     return [ColumnForm(signal, version.recipe, data, prefix=f"column{i}") for i, signal in enumerate(columns)]
 
 

@@ -82,7 +82,7 @@ class ColumnForm(MarkingForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        labels = self.version.summary["labels"]
+        labels = [label["name"] for label in self.version.summary["labels"]]
         self.fields["column"].choices = [(name, name) for name in (*labels, *self.version.names)]  # type: ignore[attr-defined]
 
     def save(self, by: User) -> str:

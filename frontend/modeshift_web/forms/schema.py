@@ -94,6 +94,10 @@ def _field(name: str, spec: dict[str, Any], definitions: dict[str, Any]) -> form
             field = forms.CharField(strip=False, **common)
         case "array":
             field = ListText(**common)
+            field.help_text += " Type a list as a, b or as []."
+        case "object":
+            field = JsonText(**common)
+            field.help_text += ' Type it as JSON: {"name": …}.'
         case _:
             field = JsonText(**common)
     if default not in (None, [], {}):

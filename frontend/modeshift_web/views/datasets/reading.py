@@ -50,7 +50,7 @@ def check(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = visible_dataset(request, pk)
     version = chosen_version(request, dataset)
     recipe = version.recipe if version else dataset.job.payload["recipe"] if dataset.job else {}
-    form = RecipeForm(request.POST or None, initial=recipe, assumed=version.summary["recipe"] if version else None)
+    form = RecipeForm(request.POST or None, initial=recipe, version=version)
     columns = column_forms(version, request.POST or None)
     if request.method == "POST":
         services.require_owner(dataset, caller(request), Role.EDITOR)
