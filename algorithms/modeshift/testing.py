@@ -92,10 +92,10 @@ def check_model(model: Model, data: Recording) -> None:
     future[middle:, len(model.inputs) :] += stat(model.profile.outputs, "scale")
     reloaded = load(model.to_bytes())
     for horizon in ("free", 1, 3):
-        expected = predict(model, data, horizon).y  # type: ignore[arg-type]
-        altered = predict(model, replace(data, values=future), horizon).y  # type: ignore[arg-type]
+        expected = predict(model, data, horizon).y
+        altered = predict(model, replace(data, values=future), horizon).y
         assert_allclose(altered[: middle + 1], expected[: middle + 1], err_msg="It uses future samples.", **close)
-        assert_array_equal(predict(reloaded, data, horizon).y, expected, "It changed in its file.")  # type: ignore[arg-type]
+        assert_array_equal(predict(reloaded, data, horizon).y, expected, "It changed in its file.")
     if model.can("weights"):
         same = predict(model.with_weights(model.weights()), data).y
         assert_allclose(same, predict(model, data).y, 1e-7, 1e-7, err_msg="`with_weights` does not undo `weights`.")

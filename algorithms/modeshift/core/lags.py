@@ -29,7 +29,7 @@ Lags: TypeAlias = dict[str, SignalLags]
 def lags_by_output(given: Lags | SignalLags, data: Recording) -> Lags:
     """Check a user's lags, given for each output or once for all. Outputs that they leave out are absent."""
     shared = all(isinstance(value, list) for value in given.values())
-    table: Lags = dict.fromkeys(data.outputs, given) if shared else given  # type: ignore[assignment]
+    table: Lags = dict.fromkeys(data.outputs, given) if shared else given  # type: ignore[assignment, arg-type]
     for output, lags in table.items():
         if output not in data.outputs:
             raise InputError(f"Lags are given for '{output}', but the outputs are {quoted(data.outputs)}.")

@@ -55,10 +55,12 @@ def _excitation(data: Recording, inputs: list[str]) -> Iterator[Finding]:
 
 def _best_sine(x: Array) -> tuple[float, float]:
     """(the share of variance that one sine explains, its number of cycles)"""
+    if len(x) < 20:
+        return 0.0, 0.0
     peak = np.abs(np.fft.rfft(x - x.mean(), 4 * len(x))).argmax() / 4
     phase = 2 * np.pi * np.arange(len(x)) / len(x)
-    tries = np.arange(max(peak - 0.5, 0.05), peak + 0.5, 0.05) if len(x) >= 20 else []
-    return max(((_explained(x, np.sin(c * phase), np.cos(c * phase)), c) for c in tries), default=(0.0, 0.0))
+    tries = np.arange(max(peak - 0.5, 0.05), peak + 0.5, 0.05)
+    return max((_explained(x, np.sin(cycles * phase), np.cos(cycles * phase)), cycles) for cycles in tries)
 
 
 def _feedback(data: Recording, inputs: list[str]) -> Iterator[Finding]:

@@ -44,7 +44,9 @@ def run_figure(runs: Mapping[str, Prediction], outputs: tuple[str, ...], rows: s
     for name in outputs:
         having = [(i, model, run) for i, (model, run) in enumerate(runs.items()) if name in run.data.outputs]
         data = having[0][2].data
-        traces = _band(x, np.where(first.predicted, first[name], np.nan), found[name].half_width) if name in found else []
+        traces = (
+            _band(x, np.where(first.predicted, first[name], np.nan), found[name].half_width) if name in found else []
+        )
         traces.append(line(x, data[name], "Measured", MEASURED, breaks))
         traces += [
             line(x, np.where(run.predicted, run[name], np.nan), model, colour(i), breaks) for i, model, run in having
@@ -54,7 +56,7 @@ def run_figure(runs: Mapping[str, Prediction], outputs: tuple[str, ...], rows: s
         values = first.data[channel.name]
         traces = [line(x, values, "Measured", MEASURED, breaks)]
         if (beyond := outside(channel, values)).any():
-            marks = {"mode": "markers", "marker": {"size": 4}}
+            marks: dict[str, Any] = {"mode": "markers", "marker": {"size": 4}}
             traces.append(line(x, np.where(beyond, values, np.nan), "Outside the training range", colour(4), **marks))
         stack.append((channel.signal.label, traces))
     held = "; ".join(f"±{band.half_width:.3g} for {name} held {band.coverage:.0%}" for name, band in found.items())
@@ -87,7 +89,7 @@ def horizon_figure(runs: Mapping[str, Prediction], warmup: int) -> Figure:
     for number, (name, run) in enumerate(runs.items()):
         data = run.data.take(slice(int(run.predicted.argmax()) + HORIZON_ROWS))
         for horizon in (*HORIZONS, "free"):
-            ahead = predict(run.model, data, horizon, warmup)  # type: ignore[arg-type]
+            ahead = predict(run.model, data, horizon, warmup)
             for s in score(ahead, name, "") + ([] if number else score(last_value(ahead), LAST_VALUE, "")):
                 curves.setdefault(data.signal(s.output).label, {}).setdefault(s.model, []).append(s.rmse)
     colours = {name: colour(i) for i, name in enumerate(runs)} | {LAST_VALUE: MEASURED}
@@ -124,7 +126,7 @@ def residual_figure(one_step: Prediction) -> Figure | None:
                 a, b = (e - e.mean()) / e.std(), (u[:, i] - u[:, i].mean()) / u[:, i].std()
                 cross = np.array([a[lag:] @ b[: count - lag] for lag in lags]) / count
                 # Bartlett's formula: signals that are each correlated in time correlate more by chance.
-                spread = max(2 * own @ autocorrelation(b)[lags] - 1, 1e-2) / count
+                spread = max(2 * float(own @ autocorrelation(b)[lags]) - 1, 1e-2) / count
                 traces += _correlation(lags, cross, name, colour(i), 1.96 * np.sqrt(spread))
         stack.append((f"Correlation, {output}", traces))
     caption = (

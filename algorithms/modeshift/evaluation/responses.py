@@ -131,7 +131,7 @@ def response_figure(responses: Mapping[str, list[Response]], sample_time: float 
                 f" ({model})" if len(responses) > 1 else ""
             )
             y = np.r_[0, r.change[:shown]]
-            x = np.arange(-1, len(y) - 1) * (sample_time or 1.0)
+            x = np.arange(-1, len(y) - 1, dtype=float) * (sample_time or 1.0)
             trace = line(x, y, name, colour(names.setdefault(name, len(names))))
             rows.setdefault(f"Δ {r.output.label}", []).append(trace)
     axis = {"title": {"text": "Time after the step [s]" if sample_time else "Samples after the step"}}

@@ -84,7 +84,11 @@ def _ignoring_inputs(run: Prediction, warmup: int) -> list[str]:
     if not (u.std(axis=0) > QUIET * stat(profile.inputs, "scale")).any():
         return []
     frozen = replace(data, values=np.hstack([np.where(np.isnan(data.u), np.nan, stat(profile.inputs, "mean")), data.y]))
-    runs = [run, *(predict(run.model, d, horizon, warmup) for d, horizon in ((frozen, "free"), (data, 1), (frozen, 1)))]
+    runs = [
+        run,
+        predict(run.model, frozen, "free", warmup),
+        *(predict(run.model, d, 1, warmup) for d in (data, frozen)),
+    ]
     ignored = []
     for free, free_frozen, ahead, ahead_frozen in zip(*(score(r, "", "") for r in runs), strict=True):
         no_help = [

@@ -65,7 +65,7 @@ class Regression:
         return np.nan_to_num(errors, nan=WILD).clip(-WILD, WILD)
 
     def solve(self, refine: bool) -> Array:
-        theta = np.linalg.lstsq(self.x, self.y)[0]
+        theta = np.linalg.lstsq(self.x, self.y)[0].astype(float)
         return self._refine(theta) if refine and len(self.own) else theta
 
     def cross_validate(self, refine: bool) -> float:

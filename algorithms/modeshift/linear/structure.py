@@ -85,7 +85,7 @@ class Search:
             table = self.regression.filtered(table, *prefilter)
         moves = np.sum(np.diff(table[:, -1]) ** 2)
         table = table / np.sqrt(moves or 1.0)
-        triangle = np.linalg.qr(table, mode="r")  # The same inner products, in far fewer rows.
+        triangle = np.asarray(np.linalg.qr(table, mode="r"))  # The same inner products, in far fewer rows.
         starts = {self.order} if self.limits.order else {1, min(2, self.order), self.order}
         _, windows = min((self._descend(triangle, order) for order in sorted(starts)), key=lambda found: found[0])
         lags = {name: self.regression.lags[columns].tolist() for name, columns in windows.items()}
