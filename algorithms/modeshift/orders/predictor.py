@@ -15,7 +15,7 @@ import numpy as np
 from numba import njit
 
 from modeshift.data.recording import Array, Indices
-from modeshift.orders.sample import Sample, Term
+from modeshift.orders.sample import Sample, Terms
 
 GAIN, COLOUR, NOISE = 0, 1, 2
 """The weights are the gain, the colour, each hidden unit's output weight, then the rows of `Predictor.layer`."""
@@ -25,14 +25,14 @@ LOWEST, HIGHEST = np.array([0.0, -0.5]), np.array([1.0, 0.999])
 @dataclass(frozen=True, eq=False)
 class Predictor:
     sample: Sample
-    terms: tuple[Term, ...]
+    terms: Terms
     units: int
     weights: Array
     error: float = np.inf
     """The mean square on the sample's scored rows, once fitted."""
 
     @classmethod
-    def linear(cls, sample: Sample, terms: tuple[Term, ...]) -> Predictor:
+    def linear(cls, sample: Sample, terms: Terms) -> Predictor:
         """The least-squares ARX model."""
         design = _with_ones(sample.lagged(terms))[sample.rows]
         weights = np.r_[1.0, 0.0, _solve(design, sample.y[sample.rows])]
@@ -61,7 +61,7 @@ class Predictor:
         weights = np.r_[outer, np.zeros(count), self.layer.ravel(), np.ravel(new)]
         return Predictor(self.sample, self.terms, self.units + count, weights)
 
-    def moved(self, terms: tuple[Term, ...]) -> Predictor:
+    def moved(self, terms: Terms) -> Predictor:
         """Nearly the same function of other lags: each lag that goes is replaced by its regression on the new ones."""
         values = self.sample.data.values.copy()
         values[:, self.sample.output] = self.run()[1]
@@ -74,9 +74,13 @@ class Predictor:
         errors, states, _ = _filter(self.weights, *self._arguments(), measured, False)
         return errors, states
 
-    def curvature(self) -> Array:
-        slopes = _filter(self.weights, *self._arguments(), 1, True)[2]
-        return slopes.T @ slopes
+    def needs(self) -> list[float]:
+        """Roughly how much the error would grow without each term: the Wald statistic of its weights."""
+        slopes = np.nan_to_num(_filter(self.weights, *self._arguments(), 1, True)[2]).clip(-1e6, 1e6)
+        ridge = 1e-5 * self.sample.novelty * np.eye(len(self.weights))
+        spread = np.linalg.pinv(slopes.T @ slopes / len(slopes) + ridge, hermitian=True)
+        places = np.arange(NOISE + self.units, len(self.weights)).reshape(self.layer.shape).T[:-1]
+        return [self.weights[p] @ np.linalg.pinv(spread[np.ix_(p, p)]) @ self.weights[p] for p in places]
 
     def fitted(self, steps: int, *, target: float = np.inf, tolerance: float = 1e-3, noise: bool = True) -> Predictor:
         """Levenberg–Marquardt. It gives up once `target` is out of reach; without `noise`, gain and colour stay."""

@@ -26,8 +26,11 @@ class Term(NamedTuple):
     lag: int
 
 
-def standardise(data: Recording) -> Recording:
-    """Zero mean and unit deviation over the complete rows; a constant signal becomes 0. Refuses hopeless data."""
+Terms = tuple[Term, ...]
+
+
+def standardise(data: Recording, like: Recording | None = None) -> Recording:
+    """Zero mean and unit deviation over the complete rows of `data`, or of `like`. Refuses hopeless data."""
     if len(data.names) > MAX_SIGNALS:
         raise InputError(f"Lags can be searched among at most {MAX_SIGNALS} signals; got {len(data.names)}.")
     if empty := [name for name in data.names if not np.isfinite(data[name]).any()]:
@@ -36,7 +39,7 @@ def standardise(data: Recording) -> Recording:
         raise InputError(
             f"Too few rows: {count} have every signal and two unbroken rows before them; finding lags needs {MIN_ROWS}."
         )
-    complete = data.values[usable_rows(data, 0)]
+    complete = (like or data).values[usable_rows(like or data, 0)]
     varies = np.ptp(complete, axis=0) > 0
     if flat := [name for name in data.outputs if not varies[data.names.index(name)]]:
         raise InputError(f"The output {quoted(flat)} is constant, so it has no lags to find.")
@@ -102,13 +105,18 @@ class Sample:
         return self.data.values[:, self.output].copy()
 
     @cached_property
-    def movement(self) -> float:
-        """What is left to explain by the better of "the mean" and "the last value", as a mean square."""
-        y, last = self.y[self.rows], self.y[self.rows - 1]
-        return max(float(min(y.var(), np.mean((y - last) ** 2))), 1e-12)
+    def novelty(self) -> float:
+        """The mean square of what the output's last two values do not predict, linearly."""
+        past = np.column_stack([self.lagged([Term(self.output, 1), Term(self.output, 2)]), np.ones(len(self.y))])
+        past, y = past[self.rows], self.y[self.rows]
+        return max(float(np.mean((y - past @ np.linalg.lstsq(past, y)[0]) ** 2)), 1e-14)
 
     def is_input(self, column: int) -> bool:
         return column < len(self.data.inputs)
+
+    def moves(self, column: int) -> bool:
+        """Whether a signal ever changes within a window. If not, its lags are all alike."""
+        return bool(np.diff(self.data.values[:, column])[self.age[1:] > 0].any())
 
     def lagged(self, terms: Sequence[Term], values: Array | None = None) -> Array:
         """One column for each term. Before a window's first row, that row is repeated."""
@@ -120,5 +128,5 @@ class Sample:
         terms = sorted(terms)
         return {name: [lag for c, lag in terms if c == column] for column, name in enumerate(self.data.names)}
 
-    def terms(self, lags: SignalLags) -> tuple[Term, ...]:
+    def terms(self, lags: SignalLags) -> Terms:
         return tuple(sorted(Term(self.data.names.index(name), lag) for name, steps in lags.items() for lag in steps))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -23,15 +23,9 @@ Feature = tuple[Array, tuple[int, ...]]
 class Screen:
     """Every lag that a sample allows, shortest first, ready to be tested against a target."""
 
-    def __init__(self, sample: Sample) -> None:
-        self.sample = sample
-        varying = np.flatnonzero(np.ptp(sample.data.values, axis=0)).tolist()
-        self.terms = [
-            Term(column, lag)
-            for lag in range(sample.depth + 1)
-            for column in varying
-            if sample.is_input(column) or 1 <= lag <= MAX_OUTPUT_LAG
-        ]
+    def __init__(self, sample: Sample, coupled: bool) -> None:
+        """Unless `coupled`, the other outputs are left out."""
+        self.terms = sorted(_candidates(sample, coupled), key=lambda term: term.lag)
         columns, lags = np.array(self.terms, np.intp).reshape(-1, 2).T
         values = np.ascontiguousarray(sample.data.values.T)
         places = (columns * len(sample.age) - lags)[:, None] + sample.rows
@@ -150,6 +144,14 @@ class _Regression:
         gains = (columns @ self.residual) ** 2 / (np.einsum("ij,ij->i", columns, columns) + 1e-9)
         spare = max(len(self.residual) - 2 * len(self.basis), 0)
         return -spare * np.log1p(-gains / (self.residual @ self.residual + self.floor))
+
+
+def _candidates(sample: Sample, coupled: bool) -> Iterator[Term]:
+    for column in np.flatnonzero(np.ptp(sample.data.values, axis=0)).tolist():
+        if sample.is_input(column):
+            yield from (Term(column, lag) for lag in range(1 + sample.depth * sample.moves(column)))
+        elif coupled or column == sample.output:
+            yield from (Term(column, lag) for lag in range(1, 1 + min(sample.depth, MAX_OUTPUT_LAG)))
 
 
 def _unit(rows: Array) -> Array:

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from modeshift.core.context import Context
-from modeshift.core.lags import Lags, SignalLags
+from modeshift.core.lags import Lags, SignalLags, usable_rows
 from modeshift.data.recording import Recording
-from modeshift.orders.predictor import NOISE, Predictor
-from modeshift.orders.sample import MAX_ROWS, Sample, Term, affordable_depth, resolution, standardise
+from modeshift.orders.cost import Cost
+from modeshift.orders.predictor import Predictor
+from modeshift.orders.sample import MAX_ROWS, Sample, Term, Terms, affordable_depth, standardise
 from modeshift.orders.screening import Screen
 
-FLOOR = 0.01
-"""Errors below this share of the output's movement count for little: they may be the network's own."""
-BELOW_FLOOR = 0.02
-LAG_PRICE = 0.01
-LAG_EVIDENCE = 10.0
-WEIGHT_EVIDENCE = 2.5
 MAX_UNITS = 12
-WORK = 6e9
-"""The budget for one output, in rows × weights × (weights + 100), summed over the sets of lags tried."""
-
-Terms = tuple[Term, ...]
+WORK = 1e10
+"""The budget of one search, in rows × weights × (weights + 100), summed over the fits."""
+COUPLING = 0.15
+"""How much other outputs must lower the cost, unless they also save lags: shared disturbances do a little."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ class Finding:
     best: Predictor
     shortlist: Terms
     rivals: dict[Terms, float]
-    """Every set of lags one change away that was tried, and how much more it costs, in prices of a lag."""
+    """The other sets of lags that were tried last, and the margin by which each lost."""
     reach: int
     """The longest lag that was looked at."""
     settled: bool
@@ -45,8 +41,8 @@ class Finding:
         return self.best.sample.named(self.best.terms)
 
 
-def propose_lags(data: Recording, ctx: Context | None = None, *, effort: float = 0.1, rows: int = 2000) -> Lags:
-    """{output: {signal: [lags]}} from a short search, as a starting point for a fit. An output may get no lag at all."""
+def propose_lags(data: Recording, ctx: Context | None = None, *, effort: float = 0.05, rows: int = 2000) -> Lags:
+    """{output: {signal: [lags]}} from a short search, to start a fit from. An output may get no lag at all."""
     findings = search(data, ctx or Context(), effort=effort, rows=rows)
     return {output: finding.lags for output, finding in findings.items()}
 
@@ -54,109 +50,107 @@ def propose_lags(data: Recording, ctx: Context | None = None, *, effort: float =
 def search(
     data: Recording, ctx: Context, *, max_lag: int | None = None, effort: float = 1.0, rows: int = MAX_ROWS
 ) -> dict[str, Finding]:
-    """Find each output's lags in `data`, whose inputs and outputs are selected."""
+    """Find each output's lags in `data`, whose inputs and outputs are selected.
+
+    Each output is first explained by the inputs alone. Then the other outputs, cleared of sensor noise, are tried too.
+    """
     data = standardise(data)
     reach = max_lag or affordable_depth(data, int(np.clip(600 // max(len(data.inputs), 1), 20, 200)))
+    count = len(data.outputs)
 
-    def find(output: str) -> Finding:
-        return _Search(data, output, reach, rows, effort * WORK, ctx.rng()).run()
+    def alone(output: str) -> Finding:
+        return _Search(Sample.draw(data, output, reach, rows), data, rows, effort, ctx).run()
 
-    return dict(zip(data.outputs, ctx.map(find, data.outputs, "Searching for lags"), strict=True))
+    def coupled(finding: Finding) -> Finding:
+        column = finding.best.sample.output
+        others = replace(data, values=np.where(np.arange(len(data.names)) == column, data.values, cleared))
+        wide = Sample.draw(others, data.names[column], reach, rows)
+        return _Search(wide, others, rows, effort / 2, ctx, coupled=True).challenge(finding)
+
+    findings = ctx.part(0, 1 / min(count, 2)).map(alone, data.outputs, "Searching for lags")
+    if count > 1:
+        cleared = data.values.copy()
+        for model in (finding.best for finding in findings):
+            whole = Sample(data.take(complete := usable_rows(data, 0)), model.sample.output, 0)
+            cleared[complete, whole.output] = replace(model, sample=whole).run()[1]
+        findings = ctx.part(0.5, 1).map(coupled, findings, "Trying the other outputs' lags")
+    return dict(zip(data.outputs, findings, strict=True))
 
 
 class _Search:
-    def __init__(self, data: Recording, output: str, reach: int, rows: int, work: float, rng: np.random.Generator):
-        wide = Sample.draw(data, output, reach, rows)
-        start = [Term(wide.output, lag) for lag in (1, 2) if lag <= reach]
+    def __init__(
+        self, wide: Sample, data: Recording, rows: int, effort: float, ctx: Context, coupled: bool = False
+    ) -> None:
+        self.reach, self.work, self.rng = wide.depth, effort * WORK, ctx.rng()
+        start = [Term(wide.output, lag) for lag in (1, 2) if lag <= self.reach]
         most = min(8 + 2 * len(data.names), 24, len(wide.rows) // 8)
-        found = Screen(wide).select(wide.y[wide.rows], start, most, 1e-3 * wide.movement)
+        found = Screen(wide, coupled).select(wide.y[wide.rows], start, most, 1e-3 * wide.novelty)
         self.shortlist = tuple(sorted(start + found))
         # With the dead times roughly known, fewer rows need be spent on history.
         depth = max(max(lag for _, lag in self.shortlist) + 4, affordable_depth(data, 40, share=0.04))
-        self.sample = Sample.draw(data, output, min(depth, reach + 1) if len(wide.rows) > 30 else reach, rows)
-        self.screen = Screen(self.sample)
-        self.reach, self.work, self.rng = reach, work, rng
-        self.count = len(self.sample.rows)
-        self.floor = FLOOR * self.sample.movement + resolution(self.sample.y) ** 2 / 12
-        self.price = LAG_PRICE + LAG_EVIDENCE / self.count
+        self.sample = Sample.draw(data, data.names[wide.output], min(depth, self.reach), rows)
+        self.screen, self.cost = Screen(self.sample, coupled), Cost(self.sample)
         self.best = Predictor.linear(self.sample, self.shortlist).fitted(30)
         self.rivals: dict[Terms, float] = {}
 
     def run(self) -> Finding:
         self.grow(6)
-        while self.work > 0 and (self.prune() or self.grow(MAX_UNITS) or self.change() or self.restart()):
+        while self.work > 0 and (
+            self.first(self.cuts()) or self.grow(MAX_UNITS) or self.first(self.changes()) or self.restart()
+        ):
             pass
         return Finding(self.best, self.shortlist, self.rivals, self.reach, self.work > 0)
 
-    def misfit(self, error: float) -> float:
-        exact = 1e-10 * self.sample.movement
-        return float((1 - BELOW_FLOOR) * np.log(error + self.floor) + BELOW_FLOOR * np.log(error + exact))
+    def challenge(self, holder: Finding) -> Finding:
+        """The better of `holder`, which uses no other output, and what this search finds."""
+        if not self.is_coupled(self.shortlist) or not self.is_coupled((found := self.run()).best.terms):
+            return holder
+        held = replace(holder.best, sample=self.sample).fitted(10)
+        lead = self.cost(held) - self.cost(found.best) - COUPLING * (len(found.best.terms) >= len(held.terms))
+        winner, loser = (found, holder) if lead > 0 else (holder, found)
+        return replace(winner, rivals=winner.rivals | {loser.best.terms: abs(lead) / self.cost.price})
 
-    def complexity(self, model: Predictor) -> float:
-        """A lag costs more after a gap, and a little more as the first of another signal."""
-        lags, last = 0.0, Term(-1, 0)
-        for term in model.terms:
-            if term.column == last.column or term.column == self.sample.output:
-                lags += 1 + 0.4 * np.log(term.lag - last.lag * (term.column == last.column))
-            else:
-                lags += (1.2 if self.sample.is_input(term.column) else 2) + 0.1 * np.log1p(term.lag)
-            last = term
-        size = len(model.weights)
-        return float(self.price * lags + WEIGHT_EVIDENCE * size / max(self.count - 2 * size, 1))
+    def is_coupled(self, terms: Terms) -> bool:
+        return any(not self.sample.is_input(column) and column != self.sample.output for column, _ in terms)
 
-    def cost(self, model: Predictor) -> float:
-        return self.misfit(model.error) + self.complexity(model)
-
-    def attempt(self, start: Predictor, steps: int = 25, patient: bool = False) -> bool:
+    def attempt(self, start: Predictor, patient: bool = False) -> bool:
         """Fit `start`, and take it if it costs less than the best so far."""
-        cost, size = self.cost(self.best), len(start.weights)
-        errors = self.sample.movement * np.logspace(-12, 8, 200)
-        target = np.exp(np.interp(cost - self.complexity(start), [self.misfit(e) for e in errors], np.log(errors)))
-        model = start.fitted(steps, target=np.inf if patient else target, tolerance=self.price / 10)
-        self.work -= self.count * size * (size + 100) * (3 if patient else 1)
-        excess = (self.cost(model) - cost) / self.price
-        if excess < (-0.2 if model.terms == self.best.terms else -0.01):
-            if model.terms != self.best.terms:
-                self.rivals = {self.best.terms: -excess}
-            else:
-                self.rivals = {}
-            self.best = model
-            return True
-        if model.terms != self.best.terms:
-            self.rivals[model.terms] = min(max(excess, 0.0), self.rivals.get(model.terms, np.inf))
-        return False
+        held, price, size = self.cost(self.best), self.cost.price, len(start.weights)
+        target = np.inf if patient else self.cost.error_to_beat(held, start)
+        model = start.fitted(40 if patient else 25, target=target, tolerance=price / 10)
+        self.work -= len(self.sample.rows) * size * (size + 100) * (3 if patient else 1)
+        excess, same = self.cost(model) - held, model.terms == self.best.terms
+        margin = self.cost.margin(self.best, model)
+        if better := excess < (-0.2 if same else -0.01) * price:
+            self.best, self.rivals = model, {} if same else {self.best.terms: self.cost.margin(model, self.best)}
+        elif not same:
+            self.rivals[model.terms] = min(self.rivals.get(model.terms, np.inf), margin)
+        return better
 
-    def first(self, candidates: Iterator[Terms]) -> bool:
+    def first(self, candidates: Iterable[Terms]) -> bool:
         """Take the first of these sets of lags that is an improvement."""
-        return any(
-            self.work > 0 and terms not in self.rivals and self.attempt(self.best.moved(terms)) for terms in candidates
-        )
+        new = (terms for terms in candidates if terms not in self.rivals and terms != self.best.terms)
+        return any(self.work > 0 and self.attempt(self.best.moved(terms)) for terms in new)
 
     def grow(self, most: int) -> bool:
+        """Add hidden units for as long as they pay."""
         units = self.best.units
-        while self.best.terms and self.best.units < most and self.best.error > 0.003 * self.floor:
-            if not self.attempt(self.best.grown(3, self.rng), 40, patient=True):
+        while self.best.terms and self.best.units < most and self.best.error > 0.003 * self.cost.floor:
+            if not self.attempt(self.best.grown(3, self.rng), patient=True):
                 break
         return self.best.units > units
 
-    def prune(self) -> bool:
-        """Drop a lag, trying first those whose weights are least certain to differ from zero."""
-        model = self.best
-        curvature = np.nan_to_num(model.curvature()).clip(-1e12, 1e12)
-        spread = np.linalg.pinv(curvature + 1e-7 * self.count * np.eye(len(curvature)), hermitian=True)
-        places = np.arange(NOISE + model.units, len(model.weights)).reshape(model.layer.shape).T[:-1]
-        needs = [
-            model.weights[p] @ np.linalg.pinv(spread[np.ix_(p, p)], hermitian=True) @ model.weights[p] for p in places
-        ]
-        return self.first(_edit(model.terms, model.terms[i], None) for i in np.argsort(needs))
-
-    def change(self) -> bool:
-        return self.first(self.changes())
+    def cuts(self) -> Iterator[Terms]:
+        """Drop one lag, the least needed first; then each whole signal."""
+        terms = self.best.terms
+        yield from (_edit(terms, terms[i], None) for i in np.argsort(self.best.needs()))
+        yield from (tuple(t for t in terms if t.column != column) for column in self.best_by_signal())
 
     def changes(self) -> Iterator[Terms]:
         """Swap a lag for one like it; add a neighbour of a lag; add a lag that matches the errors."""
         terms, output = self.best.terms, self.sample.output
-        allowed = {term for term in self.screen.terms if term.lag <= self.reach} - set(terms)
+        allowed = set(self.screen.terms) - set(terms)
+        yield from self.shortened()
         for term in terms:
             alike = [other for other in self.screen.lookalikes(term) if other in allowed]
             shifted = [Term(term.column, term.lag + step) for step in (-1, 1)]
@@ -165,23 +159,36 @@ class _Search:
             yield from (_edit(terms, term, other) for other in nearest + alike[:1] + elsewhere if other in allowed)
         beside = [Term(output, 1), *(Term(column, lag + step) for column, lag in terms for step in (-1, 1))]
         yield from (_edit(terms, None, term) for term in beside if term in allowed)
-        suggested = [t for t in self.screen.select(self.best.run()[0], terms, 3, 0.1 * self.floor) if t in allowed]
+        suggested = self.screen.select(self.best.run()[0], terms, 3, 0.1 * self.cost.floor)
         yield from (_edit(terms, None, term) for term in suggested)
-        if len(suggested) > 1:
-            yield tuple(sorted((*terms, *suggested[:2])))
+        yield tuple(sorted((*terms, *suggested[:2])))
+
+    def shortened(self) -> Iterator[Terms]:
+        """Low orders at the same dead times. Poles and zeros that cancel can only be dropped together."""
+        signals, output = self.best_by_signal(), self.sample.output
+        signals.pop(output, None)
+        for own, order in product(range(4), (1, 2, 3)):
+            terms = [Term(output, lag) for lag in range(1, min(own, self.reach) + 1)]
+            for column, lags in signals.items():
+                terms += [Term(column, lag) for lag in range(lags[0], min(lags[0] + order, self.sample.depth + 1))]
+            if len(terms) <= len(self.best.terms):
+                yield tuple(sorted(terms))
 
     def restart(self) -> bool:
-        """Fit afresh, in case the weights are to blame: the best lags, then the closest rivals with fewer."""
-        fewer = [terms for terms, excess in self.rivals.items() if len(terms) < len(self.best.terms) and excess < 15]
-        for terms in [self.best.terms, *sorted(fewer, key=self.rivals.__getitem__)[:3]]:
+        """Fit afresh, in case the weights are to blame: the best lags, then the closest rivals with no more."""
+        close = [terms for terms, margin in self.rivals.items() if len(terms) <= len(self.best.terms) and margin < 10]
+        for terms in [self.best.terms, *sorted(close, key=self.rivals.__getitem__)[:3]]:
             model = Predictor.linear(self.sample, terms)
             if self.attempt(model):
                 return True
             while terms and model.units < self.best.units:
-                model = model.fitted(15).grown(3, self.rng)
-                if self.attempt(model := model.fitted(15), 40, patient=model.units == self.best.units):
+                model = model.fitted(15).grown(3, self.rng).fitted(15)
+                if self.attempt(model, patient=model.units == self.best.units):
                     return True
         return False
+
+    def best_by_signal(self) -> dict[int, list[int]]:
+        return {column: lags for column, lags in enumerate(self.sample.named(self.best.terms).values()) if lags}
 
 
 def _edit(terms: Terms, drop: Term | None, add: Term | None) -> Terms:

@@ -1,0 +1,156 @@
+"""What every method finds, and how it is told to a user."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from modeshift.core.lags import Lags
+from modeshift.core.result import Figure, Grade, NextStep, Notice, Result, Table
+from modeshift.data.recording import Recording, quoted
+from modeshift.evaluation.checks import check_data
+from modeshift.evaluation.responses import duration
+from modeshift.orders.figures import lag_map
+
+Certainty = Literal["undecided", "unsure", "varies", "likely", "sure"]
+"""Undecided: the data cannot tell. Unsure: other lags do about as well. Varies: the modes disagree."""
+
+TRUSTED = {"likely", "sure"}
+GRADES: tuple[Grade, ...] = ("poor", "fair", "good")
+FITS = {"narx-bp": "Fit a NARX network", "arx": "Fit a linear model", "auto": "Find the best model"}
+MOST_IN_VERDICT = 2
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The lags of one signal, for one output."""
+
+    lags: list[int]
+    certainty: Certainty
+    delay_certainty: Certainty
+    """Of the first lag alone, or of there being none."""
+    runner_up: list[int] | None = None
+
+
+@dataclass
+class Outcome:
+    data: Recording
+    choices: dict[str, dict[str, Choice]] = field(default_factory=dict)
+    values: dict[str, Any] = field(default_factory=dict)
+    tables: list[Table] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
+    ceiling: Grade = "good"
+    caveat: str = ""
+    """The gravest doubt, for the verdict."""
+
+    @property
+    def lags(self) -> Lags:
+        return self._each(lambda choice: choice.lags)
+
+    def warn(self, code: str, message: str, ceiling: Grade = "good", caveat: str = "") -> None:
+        if (notice := Notice(code=code, message=message)) not in self.warnings:
+            self.warnings.append(notice)
+        if GRADES.index(ceiling) < GRADES.index(self.ceiling):
+            self.ceiling, self.caveat = ceiling, caveat or self.caveat
+
+    def record(self, key: str, output: str, value: Any) -> None:
+        self.values.setdefault(key, {})[output] = value
+
+    def result(self) -> Result:
+        for notice, ceiling, _ in check_data(self.data):
+            feedback = "Do not trust these lags: they may be the controller's." * (notice.code == "feedback")
+            self.warn(notice.code, notice.message, ceiling, feedback)
+        for output, lags in self.lags.items():
+            if not any(steps for name, steps in lags.items() if name != output):
+                message = f"The inputs explain nothing of '{output}' in this data, at the lags that were tried."
+                self.warn("no-input", message, "poor")
+        levels = {choice.certainty for choices in self.choices.values() for choice in choices.values()}
+        grade = "fair" if self.ceiling == "good" and levels - TRUSTED else self.ceiling
+        delays = self._each(lambda choice: min(choice.lags, default=None))
+        delays = {output: {name: row[name] for name in self.data.inputs} for output, row in delays.items()}
+        values = {
+            "lags": self.lags,
+            "delays": delays,
+            "sample_time_s": self.data.sample_time,
+            "certainty": self._each(lambda choice: choice.certainty),
+            "delay_certainty": self._each(lambda choice: choice.delay_certainty),
+        }
+        usable = {output: lags for output, lags in self.lags.items() if any(lags.values())}
+        return Result(
+            verdict=self._verdict(),
+            grade=grade,
+            values=values | self.values,
+            warnings=self.warnings,
+            tables=[self._table(), *self.tables],
+            figures=[lag_map(self.lags), *self.figures],
+            next_steps=[
+                NextStep(label=f"{label} with these lags", plugin=plugin, params={"lags": usable})
+                for plugin, label in FITS.items()
+                if usable
+            ],
+        )
+
+    def _each(self, read: Any) -> dict[str, dict[str, Any]]:
+        return {output: {name: read(c) for name, c in choices.items()} for output, choices in self.choices.items()}
+
+    def _verdict(self) -> str:
+        told = [self._sentence(output) for output in list(self.choices)[:MOST_IN_VERDICT]]
+        if more := len(self.choices) - len(told):
+            told.append(f"The table has {more} more.")
+        choices = [(name, choice) for row in self.choices.values() for name, choice in row.items()]
+        doubts = {
+            "undecided": "The lags of {} are undecided: this data cannot show them.",
+            "varies": "The lags of {} differ between modes; those given cover them all.",
+            "unsure": "Other lags of {} fit about as well.",
+        }
+        for level, doubt in doubts.items():
+            if names := dict.fromkeys(name for name, choice in choices if choice.certainty == level):
+                return " ".join([*told, self.caveat or doubt.format(quoted(names, 4))])
+        clear = all(choice.certainty == "sure" for _, choice in choices)
+        return " ".join([*told, self.caveat or f"These lags are {'clear' if clear else 'likely'}."])
+
+    def _sentence(self, output: str) -> str:
+        choices = self.choices[output]
+        drivers = [
+            f"'{name}' {self._after(choice.lags[0])}"
+            for name, choice in choices.items()
+            if choice.lags and name != output
+        ]
+        own = len(choices[output].lags)
+        memory = f"{own} {'lag' if own == 1 else 'lags'} of its own" if own else "no lags of its own"
+        if not drivers:
+            return f"No input was found to affect '{output}', which has {memory}."
+        shown = ", ".join(drivers[:4]) + f" and {len(drivers) - 4} more" * (len(drivers) > 4)
+        idle = [name for name in self.data.inputs if not choices[name].lags and choices[name].certainty != "undecided"]
+        dropped = f"; {quoted(idle, 4)} {'adds' if len(idle) == 1 else 'add'} nothing" if idle else ""
+        return f"'{output}' follows {shown}, with {memory}{dropped}."
+
+    def _after(self, lag: int) -> str:
+        time = f" ({time})" if (time := self._time(lag)) else ""
+        return f"after {lag} {'sample' if lag == 1 else 'samples'}{time}" if lag else "at once"
+
+    def _time(self, lag: int) -> str | None:
+        return duration(lag * self.data.sample_time) if self.data.sample_time else None
+
+    def _table(self) -> Table:
+        rows = []
+        for output, choices in self.choices.items():
+            for name, choice in choices.items():
+                if choice.lags or name in (*self.data.inputs, output):
+                    first = choice.lags[0] if choice.lags and name != output else None
+                    delay = [first, None if first is None else self._time(first)]
+                    sureness = [None if name == output else choice.delay_certainty, choice.certainty]
+                    runner_up = None if choice.runner_up is None else spell(choice.runner_up)
+                    rows.append([output, name, spell(choice.lags), *delay, *sureness, runner_up])
+        columns = ["Output", "Signal", "Lags", "Delay [samples]", "Delay", "Delay is", "Lags are", "Runner-up"]
+        caption = (
+            "The delay is the first lag. An input held between samples shows one sample more than its pure dead time."
+        )
+        return Table(title="Lags", columns=columns, rows=rows, caption=caption)
+
+
+def spell(lags: list[int]) -> str:
+    """[1, 2, 3, 7] as "1–3, 7"."""
+    firsts, lasts = ([lag for lag in lags if lag + step not in lags] for step in (-1, 1))
+    return ", ".join(str(a) if a == b else f"{a}–{b}" for a, b in zip(firsts, lasts, strict=True)) or "none"
