@@ -122,13 +122,13 @@ def resolve(reference: str, *, user: Visitor, mode: str = "", at: datetime | Non
         rows = rows.filter(created__lte=at)
     field = "pk" if rows.model is ModelVersion else "version"
     newest = dict(rows.order_by("id").values_list("mode__name", field))
-    by_mode = {name or "": version for name, version in newest.items() if version}
+    by_mode = {name or "": version for name, version in newest.items()}  # Retired modes count: None.
     if not mode and len(by_mode) == 1:
         [mode] = by_mode
-    if mode in by_mode:
+    if by_mode.get(mode):
         return model.versions.select_related("team", "mode").get(pk=by_mode[mode])
-    if by_mode and not mode:
-        raise InputError(f"'{reference}' has a version for each of the modes {quoted(sorted(by_mode))}. Name one.")
+    if by_mode and not mode and "" not in by_mode:
+        raise InputError(f"'{reference}' has been set for each of the modes {quoted(sorted(by_mode))}. Name one.")
     where = f" in the mode '{mode}'" if mode else ""
     raise Http404(f"'{reference}' had no version{where} then." if at else f"'{reference}' has no version{where}.")
 
