@@ -34,7 +34,8 @@ def test_a_site_moves_to_postgresql_and_back_with_the_same_predictions(postgres,
 
     with restored(tmp_path / "1.zip", tmp_path / "big", first.tokens, production("moved", postgres, redis, s3)) as big:
         assert holdings(big, job) == before
-        assert big.finished(later := fit(big.client(), dataset))["state"] == "succeeded"
+        later = fit(big.client(), dataset)
+        assert big.finished(later)["state"] == "succeeded"
         after = holdings(big, later)
         big.manage("backup", str(tmp_path / "2.zip"))
         assert "Unused files: 0" in big.manage("clean_up")
