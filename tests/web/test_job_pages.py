@@ -16,7 +16,7 @@ def test_the_form_asks_for_what_the_plugin_needs(browse, editor):
     fit = browse(editor).get("/jobs/new/", {"dataset": data.pk}).context["form"]
     check = browse(editor).get("/jobs/new/", {"model": version.pk, "dataset": data.pk}).context["form"]
 
-    assert fit.plugin.id == fit.fields["plugin"].choices[0][0] and "model" not in fit.fields
+    assert fit.plugin.role == "fit" and "model" not in fit.fields
     assert fit.fields["inputs"].choices == [("u", "u [kg/h]"), ("y", "y [m]")]
     assert check.plugin.role == "judge" and not {"inputs", "test_mode"} & set(check.fields)
 

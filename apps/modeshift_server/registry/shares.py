@@ -3,10 +3,11 @@
 from django.db import transaction
 
 from modeshift.errors import InputError
+from modeshift_server.datasets.services import find_recipient
 from modeshift_server.registry.access import require_owner
 from modeshift_server.registry.models import ModelShare, RegisteredModel
 from modeshift_server.teams.access import audit
-from modeshift_server.teams.models import Role, Team, User
+from modeshift_server.teams.models import Role, User
 
 
 @transaction.atomic
@@ -18,11 +19,7 @@ def share(
     Without `include_rows`, a later version that holds training rows can be run but not downloaded.
     """
     require_owner(model, by, Role.ADMIN)
-    recipient = Team.objects.filter(slug=slug).first()
-    if slug is not None and recipient is None:
-        raise InputError(f"There is no team '{slug}'. Ask that team for the short name on its team page.")
-    if recipient == model.team:
-        raise InputError(f"{recipient} owns this model already.")
+    recipient = find_recipient(slug, model.team)
     if download and not include_rows and (holder := model.versions.filter(contains_rows=True).first()):
         raise InputError(
             f"The file of '{holder}' holds rows of its training data, which a download would give away. "

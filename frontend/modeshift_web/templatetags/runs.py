@@ -54,6 +54,6 @@ def headline(given: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 @register.filter
-def as_json(value: Any, indent: int | None = None) -> str:
+def json_text(value: Any, indent: int | None = None) -> str:
     text = json.dumps(value, ensure_ascii=False, indent=indent)
     return text if len(text) <= MOST_JSON else f"{text[:MOST_JSON]}\n… The rest is in the downloaded result."
