@@ -9,6 +9,7 @@ from inspect import getdoc
 from typing import Any, ClassVar
 
 from modeshift.core.context import Context
+from modeshift.core.model import Model
 from modeshift.core.params import Params
 from modeshift.core.result import Result
 from modeshift.core.task import Task
@@ -65,6 +66,10 @@ class Plugin(ABC):
     @abstractmethod
     def run(self, params: Any, ctx: Context, task: Task) -> Result:
         """`params` is an instance of the class's `params`. Raise `InputError` for what a user can put right."""
+
+    def make_online(self, model: Model) -> Model | None:
+        """A model that starts as `model` and then learns, if this plugin can make one with no data. Streams ask."""
+        return None
 
     @property
     def description(self) -> str:
