@@ -1,0 +1,1 @@
+"""Moving a model to a new operating mode from a few samples."""
