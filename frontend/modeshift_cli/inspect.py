@@ -31,7 +31,7 @@ def _as_text(summary: dict[str, Any]) -> str:
         ("Start", str(summary["start"])),
         ("Sample time", f"{step:g} s" if step else "not stated; time is in steps"),
         ("Segments", f"{summary['segments']:,}"),
-        *(("Text", name) for name in summary["labels"]),
+        *(("Text", label["name"]) for label in summary["labels"]),
     ]
     signals = [("Signal", "Unit", "Missing", "First", "Lowest", "Highest")] + [
         (s["name"], s["unit"] or "", f"{s['missing']:,}", *(_number(s[key]) for key in ("first", "min", "max")))

@@ -8,15 +8,23 @@ import polars as pl
 
 CellKind: TypeAlias = Literal["empty", "number", "time", "status", "text"]
 
-NUMBER = r"[-+−(]?(?:\d+(?:[.,'’ \u00a0\u202f]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:[ed][-+−]?\d+)?[-)]?"
-MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+NUMBER = r"(?:[-+−(] *)?(?:\d+(?:[.,'’ \u00a0\u202f]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:[ed][-+−]?\d+)?[-)]?"
+OTHER_MONTHS = {
+    "Jan": "januar|janv|ene|gen", "Feb": "februar|févr?|fev", "Mar": "märz?|mrz|mars|mrt", "Apr": "avr|abr",
+    "May": "mai|mei|mag|maj", "Jun": "jun[io]|juin|giu", "Jul": "jul[io]|juil|lug", "Aug": "août|ago",
+    "Sep": "sept?|set", "Oct": "okt|oktober|ott|out", "Dec": "dez|dezember|déc|dic",
+}  # fmt: skip
+MONTH = rf"(?:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*|{'|'.join(OTHER_MONTHS.values())})"
 WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 TIME_OF_DAY = r"\d+:\d\d?(?::\d\d?)?(?:[.,:]\d+)?(?:\s*[ap]\.?m\.?)?"
 DATE = (
     rf"(?:{WEEKDAY},? )?(?:\d{{4}}[-/.年]\s?\d\d?[-/.月]\s?\d\d?|\d\d?[-/.]\s?\d\d?[-/.]\s?(?:\d{{4}}|\d\d)"
     rf"|\d{{1,4}}[-/. ]*{MONTH}[-/., ]*\d{{1,4}}|{MONTH}[-/. ]+\d\d?[-/, ]+\d{{2,4}}|\d{{4}}-\d\d$|\d{{8}}[t_ -]\d+)"
 )
-STAMP = rf"(?:{TIME_OF_DAY},? )?{DATE}(?:[-t_:,. 日]+\d[\d:.,_ +-]*(?:[ap]\.?m\.?)?\s*[a-z]{{0,4}}[\d:+-]*|[.日])?"
+_DIGITS_OF_TIME = r"\d\d?(?:[:._-]?\d\d?){0,2}(?:[.,:_-]\d+)?(?:\s*[ap]\.? ?m\.?)?"
+_ZONE = r"(?: ?[a-z]{1,4})?(?: ?[-+]\d\d?(?::?\d\d)?)?"
+STAMP = rf"(?:{TIME_OF_DAY},? )?{DATE}(?:[-t_:,. 日]+{_DIGITS_OF_TIME}{_ZONE}(?: \d{{4}})?|[.日])?"
+COMPACT_DATE = r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{4}|\d{6})?"
 DURATION = r"(?:(?:\d+ ?d(?:ays?)?,? |\d+\.)\d+:\d\d:\d\d(?:\.\d+)?|(?:\d+(?:\.\d+)? ?(?:d|h|min|m|s) *){2,4})"
 STATUS = (
     r"[-_*?#.–—/ ]+|[-+]?(?:nan|inf(?:inity)?|1\.#[a-z]+\d*)|n[./]?a\.?|<na>|nat|null|nil|none|#[a-z/0!?_]+"
@@ -38,12 +46,12 @@ _KINDS: dict[CellKind, str] = {
     "status": STATUS,
 }
 _PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _KINDS.items()}
-_LONGEST_VALUE = 80
+_LONGEST_MATCH = 80
 
 
 @lru_cache(4096)
 def kind_of(cell: str) -> CellKind:
-    if len(cell) > _LONGEST_VALUE:
+    if len(cell) > _LONGEST_MATCH:
         return "text"
     return next((kind for kind, pattern in _PATTERNS.items() if pattern.fullmatch(cell)), "text")
 
@@ -53,4 +61,4 @@ def matches(text: pl.Series, pattern: str) -> pl.Series:
 
 
 def fits(text: str, pattern: str) -> bool:
-    return re.fullmatch(pattern, text, re.IGNORECASE) is not None
+    return len(text) <= _LONGEST_MATCH and re.fullmatch(pattern, text, re.IGNORECASE) is not None

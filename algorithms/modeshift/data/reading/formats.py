@@ -13,9 +13,11 @@ import polars as pl
 
 from modeshift.data import limits
 from modeshift.data.reading import frames
+from modeshift.data.reading.decoding import as_utf8
 from modeshift.data.reading.labview import read_labview
 from modeshift.data.reading.table import Findings, Table
-from modeshift.data.reading.text import as_utf8, read_text
+from modeshift.data.reading.text import read_text
+from modeshift.data.recording import Recording
 from modeshift.errors import InputError
 
 _UNREAD = {
@@ -32,7 +34,7 @@ _UNREAD = {
 }
 
 
-def load(source: Any, findings: Findings) -> Table:
+def load(source: Any, findings: Findings) -> Table | Recording:
     if isinstance(source, str | os.PathLike):
         try:
             limits.check_bytes(Path(source).stat().st_size)
@@ -49,7 +51,7 @@ def load(source: Any, findings: Findings) -> Table:
     raise InputError(f"Give a path, bytes, or a pandas or polars frame; got {type(source).__name__}.")
 
 
-def _from_bytes(data: bytes, findings: Findings) -> Table:
+def _from_bytes(data: bytes, findings: Findings) -> Table | Recording:
     if data.startswith((b"PK\x03\x04", b"\x1f\x8b")):
         try:
             data = _unzipped(data)

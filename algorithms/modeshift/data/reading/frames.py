@@ -1,6 +1,5 @@
 """Parquet files, and pandas and polars frames."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,21 +8,20 @@ import polars as pl
 from modeshift.data import limits, storage
 from modeshift.data.reading.names import name_columns
 from modeshift.data.reading.table import Column, Table
+from modeshift.data.recording import Recording
 from modeshift.errors import InputError
 
 
-def read_parquet(data: bytes) -> Table:
+def read_parquet(data: bytes) -> Table | Recording:
+    """A file that Modeshift wrote is a whole recording already."""
     try:
         scan = pl.scan_parquet(data)
         limits.check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        if storage.METADATA_KEY not in pl.read_parquet_metadata(data):
-            return read_polars(scan.collect())
+        if storage.METADATA_KEY in pl.read_parquet_metadata(data):
+            return storage.from_parquet(data)
+        return read_polars(scan.collect())
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"It is a damaged Parquet file ({str(error).splitlines()[0]}).") from None
-    recording = storage.from_parquet(data)
-    units = {signal.name: signal.unit for signal in recording.signals}
-    columns = read_polars(storage.to_frame(recording)).columns
-    return Table([replace(column, unit=units.get(column.name, column.unit)) for column in columns])
 
 
 def read_polars(frame: pl.DataFrame) -> Table:

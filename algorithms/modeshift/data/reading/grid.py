@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from modeshift.data import limits
 from modeshift.data.reading.clock import Clock
 from modeshift.data.reading.table import Findings, Track
 from modeshift.data.recording import SAMPLE_TIME_TOLERANCE, Array, Indices, Recording, Signal
-from modeshift.data.resample import next_tick, resample, since_midnight
+from modeshift.data.resample import next_tick, since_midnight
 
 JITTER = 0.3
 """A step within this share of the usual one is regular."""
@@ -31,17 +32,13 @@ def on_grid(clock: Clock, tracks: list[Track], restarts: Indices, findings: Find
     rows = _scans(time, tracks) if is_log else time
     step = regular_step(rows)
     if len(time) > 1 and (step is None or (grid and grid < step * (1 - SAMPLE_TIME_TOLERANCE))):
-        recording = _held(clock, tracks, restarts, findings)
-    else:
-        if is_log or findings.recipe.age_limit:
-            tracks = [_hold(*_samples(track, time), track, rows, step, findings) for track in tracks]
-        ratios = np.diff(rows) / (step or 1)
-        breaks = np.union1d(restarts, np.flatnonzero((ratios > GAP) | (ratios < 2 - GAP)) + 1)
-        recording = _recording(replace(clock, time=rows), tracks, step, breaks)
-    if grid and len(recording) > 1 and (coarse := resample(recording, grid)) is not recording:
-        findings.note("assumed", f"Each row is the mean of the {grid:g} s up to its time.")
-        return coarse
-    return recording
+        return _held(clock, tracks, restarts, findings)
+    if is_log or findings.recipe.age_limit:
+        limits.check_shape(len(rows), len(tracks))
+        tracks = [_hold(*_samples(track, time), track, rows, step, findings) for track in tracks]
+    ratios = np.diff(rows) / (step or 1)
+    breaks = np.union1d(restarts, np.flatnonzero((ratios > GAP) | (ratios < 2 - GAP)) + 1)
+    return _recording(replace(clock, time=rows), tracks, step, breaks)
 
 
 def regular_step(time: Array) -> float | None:
@@ -54,9 +51,10 @@ def regular_step(time: Array) -> float | None:
     near = np.abs(ratios - 1) <= JITTER
     if near.mean() < 0.6 - 0.1 * (len(steps) < 3) or near.sum() < 0.8 * (ratios < 1.9).sum():
         return None
-    # Under heavy jitter the mean is the better estimate, since the errors of successive steps cancel.
-    shaky = np.mean(np.abs(ratios - 1) > SAMPLE_TIME_TOLERANCE) > 0.5
-    return float(f"{steps[np.abs(ratios - 1) < GAP - 1].mean() if shaky else median:.9g}")
+    # With heavy jitter or coarsely rounded times, the mean is the better estimate: successive errors cancel.
+    mean = steps[np.abs(ratios - 1) < GAP - 1].mean()
+    shaky = abs(mean / median - 1) > 0.01 or np.mean(np.abs(ratios - 1) > SAMPLE_TIME_TOLERANCE) > 0.5
+    return float(f"{mean if shaky and len(steps) >= 20 else median:.9g}")
 
 
 def _recording(clock: Clock, tracks: list[Track], step: float | None, breaks: Indices) -> Recording:
@@ -64,12 +62,13 @@ def _recording(clock: Clock, tracks: list[Track], step: float | None, breaks: In
     values = np.empty((len(clock.time), len(signals)), order="F")
     for column, track in zip(values.T, signals, strict=True):
         column[:] = track.values
+    start = float(clock.time[0]) if clock.origin else 0.0
     return Recording(
         tuple(Signal(track.name, track.unit) for track in signals),
         values,
-        clock.time,
+        clock.time - start,
         None if clock.in_steps else step,
-        clock.origin,
+        clock.origin and clock.origin + timedelta(seconds=start),
         breaks.astype(np.intp),
         {track.name: track.values for track in tracks if track.is_label},
     )
@@ -98,13 +97,16 @@ def _natural_step(times: list[Array]) -> float:
 
 
 def _scans(time: Array, tracks: list[Track]) -> Array:
-    """A logger that polls its tags in turn stamps them moments apart. Each such scan is one row, timed at its end."""
+    """The times of a logger's rounds of its busier tags, each at its end; none if it doesn't work in rounds."""
     if len(time) < 2:
         return time
-    step = _natural_step([time[track.rows] for track in tracks])
-    ends = np.r_[np.flatnonzero(np.diff(time) > step / 2), len(time) - 1]
-    widths = time[ends] - time[np.r_[0, ends[:-1] + 1]]
-    return time[ends] if widths.max() < step / 2 else time
+    times = [time[track.rows] for track in tracks]
+    step, most = _natural_step(times), max(map(len, times))
+    polled = np.unique(np.concatenate([own for own in times if 2 * len(own) >= most]))
+    last = np.r_[np.flatnonzero(np.diff(polled) > step / 2), len(polled) - 1]
+    ends, starts = polled[last], polled[np.r_[0, last[:-1] + 1]]
+    waits = np.r_[ends, np.inf][np.searchsorted(ends, time)] - time
+    return ends if (ends - starts).max() < step / 2 and np.mean(waits > GAP * step) <= 0.05 else time[:0]
 
 
 def _age_limit(times: Array, row_step: float | None, findings: Findings) -> float:
@@ -121,7 +123,6 @@ def _age_limit(times: Array, row_step: float | None, findings: Findings) -> floa
 
 
 def _hold(times: Array, values: np.ndarray, track: Track, at: Array, step: float | None, findings: Findings) -> Track:
-    limits.check_shape(len(at), 1)
     slack = 1e-6 * (np.diff(at[:2]).sum() or 1e-3)
     latest = np.searchsorted(times, at + slack, side="right") - 1
     fresh = (latest >= 0) & (at - times[latest] <= _age_limit(times, step, findings) + slack)
@@ -142,7 +143,7 @@ def _held(clock: Clock, tracks: list[Track], restarts: Indices, findings: Findin
     time = clock.time + offset
     silences = np.flatnonzero(np.diff(time) > longest + step)
     first = next_tick(time[np.r_[0, silences + 1]], step)
-    last = next_tick(np.r_[time[silences] + longest - step, time[-1]], step)
+    last = next_tick(np.r_[time[silences] + longest, time[-1]], step)
     counts = np.maximum(last - first + 1, 1)
     limits.check_shape(int(counts.sum()), len(tracks))
     ticks = np.unique(np.concatenate([start + np.arange(count) for start, count in zip(first, counts, strict=True)]))

@@ -64,7 +64,7 @@ def find_layout(rows: list[list[str]], findings: Findings) -> Layout:
     else:
         names = [row - 1 for row in recipe.name_rows]
     if recipe.units_row is None:
-        units = _units_row(header, [row for row in near if names and row > names[-1]], used)
+        units = _units_row(header, near, names, used)
     else:
         units = recipe.units_row - 1 if recipe.units_row else None
 
@@ -72,11 +72,18 @@ def find_layout(rows: list[list[str]], findings: Findings) -> Layout:
         name_rows=[row + 1 for row in names], units_row=0 if units is None else units + 1, first_data_row=start + 1
     )
     if not names:
+        _check_upright(rows[start:], used)
         findings.note("assumed", "There are no column names, so the columns are numbered. Give names and units.")
     if skipped := [row for row in range(start) if any(header[row]) and row not in (*names, units)]:
         example = " ".join(filter(None, header[skipped[0]]))[:60]
         findings.note("dropped", f"Skipped {counted(len(skipped), 'row')} above the data, from '{example}'.")
     return Layout(header, names, units)
+
+
+def _check_upright(rows: list[list[str]], used: list[int]) -> None:
+    firsts = [next(filter(None, row)) for row in rows if any(row)]
+    if len(used) > 2 * len(firsts) > 2 and all(kind_of(cell) == "text" for cell in firsts):
+        raise InputError("Its signals seem to run along the rows. Transpose it, so that each signal is a column.")
 
 
 def _padded(row: list[str], width: int) -> list[str]:
@@ -113,9 +120,20 @@ def _role(row: list[str], profile: dict[int, CellKind]) -> str:
     return "names" if words and 2 * (len(kinds) - kinds.count("empty")) > len(kinds) else "other"
 
 
+def _with_status_words(rows: list[list[str]], profile: dict[int, CellKind]) -> list[list[str]]:
+    """In a first column of numbers, a word that keeps coming back is a status, and not the name of a detail."""
+    first = min(profile)
+    if profile[first] == "time":
+        return rows
+    words = Counter(row[first] for row in rows if len(row) > first and kind_of(row[-1]) == "number")
+    status = {word for word, times in words.items() if times > 2 and kind_of(word) == "text"}
+    return [["Bad" if cell in status else cell for cell in row] for row in rows] if status else rows
+
+
 def _first_data_row(rows: list[list[str]], profile: dict[int, CellKind]) -> int:
     """The first row like the data, unless it is one of a few details that stand above the real names."""
     start, seen, above = None, 0, []
+    rows = _with_status_words(rows, profile)
     for index, row in enumerate(rows):
         role = _role(row, profile)
         if role == "data":
@@ -126,7 +144,8 @@ def _first_data_row(rows: list[list[str]], profile: dict[int, CellKind]) -> int:
             is_header = not any(kind_of(cell) in ("number", "time") for cell in row) and sum(map(bool, row)) > 1
             follows = any(_role(later, profile) == "data" for later in rows[index + 1 : index + _HEADER_DEPTH])
             sparse = start is not None and sum(map(bool, rows[start])) < sum(map(bool, row))
-            if is_header and follows and (seen < 3 or sparse):
+            widest = all(sum(map(bool, row)) >= sum(map(bool, earlier)) for earlier in above[-1:])
+            if is_header and follows and widest and (seen < 3 or sparse):
                 start, seen = None, 0
             above.append(row)
     if start is None:
@@ -137,21 +156,22 @@ def _first_data_row(rows: list[list[str]], profile: dict[int, CellKind]) -> int:
 def _name_rows(header: list[list[str]], near: list[int], used: list[int], profile: dict[int, CellKind]) -> list[int]:
     """The row that tells the most columns apart; if it doesn't tell them all, also the row above it."""
     measured = [index for index in used if profile.get(index) != "time"]
+    clocks = [index for index in used if profile.get(index) == "time"] or used[:1]
 
     def cells(row: int, columns: list[int]) -> list[str]:
         return [header[row][index] for index in columns if index < len(header[row]) and header[row][index]]
 
     def merit(row: int) -> tuple[bool | int, ...]:
         found = cells(row, measured)
-        names_time = any(fits(cell, rf"(?:{TIME_NAME})(?:\s*[\[(].*)?") for cell in cells(row, used))
+        names_time = any(fits(cell, rf"(?:{TIME_NAME})(?:\s*[\[(].*)?") for cell in cells(row, clocks))
         words = sum(kind_of(cell) == "text" for cell in cells(row, used))
         is_units = row != full[0] and not names_time and _is_units(header[row], used)
         # Details above a table come in pairs; descriptions come below the names.
         return not is_units, len(set(found)), names_time, words, row if len(used) <= 2 else -row
 
     full = [row for row in near if 2 * len(cells(row, used)) > len(used) or len(cells(row, measured)) == len(measured)]
-    if not full:
-        return []
+    if not full:  # Too few names for the data: the caller refuses that, rather than guess which belongs where.
+        return [row for row in near[-1:] if row == len(header) - 1 and len(cells(row, used)) > 1]
     best = max(full, key=merit)
     names = cells(best, measured)
     if len(set(names)) < len(measured) and best - 1 in near and len(cells(best - 1, used)) > 1:
@@ -161,11 +181,17 @@ def _name_rows(header: list[list[str]], near: list[int], used: list[int], profil
     return [best]
 
 
-def _units_row(header: list[list[str]], below: list[int], used: list[int]) -> int | None:
-    return next((row for row in below if _is_units(header[row], used)), None)
+def _units_row(header: list[list[str]], near: list[int], names: list[int], used: list[int]) -> int | None:
+    """The first row below the names that looks like units, or else one above them that has nothing else."""
+    if not names:
+        return None
+    below = [row for row in near if row > names[-1] and _is_units(header[row], used)]
+    above = [row for row in near if row == names[0] - 1 and all(map(looks_like_unit, filter(None, header[row])))]
+    return next(iter(below + above), None)
 
 
 def _is_units(row: list[str], used: list[int]) -> bool:
     cells = [row[index] for index in used if index < len(row) and row[index]]
     labelled = any(fits(cell, f"{UNITS_LABEL}|TS") for cell in cells[:1])
-    return labelled or 3 * sum(map(looks_like_unit, cells)) >= len(cells) > 0
+    numbers = sum(kind_of(cell) == "number" for cell in cells)
+    return labelled or (3 * sum(map(looks_like_unit, cells)) >= len(cells) > 2 * numbers)

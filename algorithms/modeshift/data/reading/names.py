@@ -1,12 +1,11 @@
 """Column names and their units."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from modeshift.data.reading.cells import fits
+from modeshift.data.reading.cells import fits, kind_of
 from modeshift.data.reading.table import Column
 
 _PREFIXED = r"[pnuµμmcdhkMG]?(?:[msgltLAVWJNKFHST]|Pa|bar[ag]?|Hz|Wh|Ah|VAr?|var|mol|Ohm|ohm|Ω|Nm|Sm|rad|cal|Gy|Sv)"
@@ -16,11 +15,12 @@ _WORDS = (
     r"|lpm|slpm|sccm|s?cfm|tph|bbl|bpd|btu|hp|db[am]?|ntu|cp|cst|brix|rh|volts?|amps?|watts?|newtons?|met(?:er|re)s?"
     r"|lit(?:er|re)s?|tons?|tonnes?|counts?|lux|mph|kw|kwh|bar|kg|a\.?u\.?)"
 )
-_FACTOR = rf"(?:{_PREFIXED}|{_WORDS}|C|1)(?:\^?-?\d|[²³])?"
+_FACTOR = rf"(?:{_PREFIXED}|{_WORDS}|C|1)(?:\^?-?\d|[²³]|\([ag]\))?"
 UNIT = re.compile(rf"(?!1$){_FACTOR}(?:[/*·. ]{_FACTOR}){{0,4}}|[^:]{{0,8}}[°º℃%‰][^:]{{0,8}}|\w{{1,8}}/{_FACTOR}|-")
 # Single letters are left out: `Tank_A` is not in amperes.
 _SUFFIX = re.compile(r".+[_ ](deg[CF]|°[CF]|%|[kM]Pa|m?bar|psi[ag]?|rpm|[kM]Wh?|m[AV]|k?Hz|ppm)")
 _BRACKETED = re.compile(r"(.*\S)\s*(?:\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\))")
+_WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
 TIME_PATTERN = r".*(?:yy|jj|hh|mm:ss|dd.mm|mm.dd).*"
 
 
@@ -51,15 +51,22 @@ def unescape(text: str) -> str:
 
 
 def _split(heading: str, stated: str) -> tuple[str, str | None]:
+    """The name and the unit. `stated` is the column's cell in a row of units."""
     stated = stated[1:-1].strip() if fits(stated, r"\[.*\]|\(.*\)") else stated
+    stated = "" if kind_of(stated) in ("number", "status") and stated != "1" else stated
     title, unit = heading, ""
-    brackets = "".join(unicodedata.normalize("NFKC", c) if c in "（）［］" else c for c in heading[:200])
-    if found := _BRACKETED.fullmatch(brackets):
+    plain = heading[:200].translate(_WIDE_BRACKETS)
+    if found := _BRACKETED.fullmatch(plain):
         inside = (found[2] or found[3] or "").strip()
-        square = found[2] is not None and not inside.isdigit()
-        if (square or UNIT.fullmatch(inside) or fits(inside, TIME_PATTERN)) and stated in ("", inside):
+        is_unit = (
+            UNIT.fullmatch(inside) or fits(inside, TIME_PATTERN) or (found[2] is not None and not inside.isdigit())
+        )
+        # With a unit of its own, "Pressure (A)" is a name.
+        if inside == stated or (is_unit and (not stated or len(inside) > 1)):
             title, unit = found[1], inside
-    elif found := _SUFFIX.fullmatch(heading):
+    elif (found := re.fullmatch(r"(.*\S)(?: /|,) (\S{2,})", plain)) and UNIT.fullmatch(found[2]):
+        title, unit = found[1], found[2]
+    elif found := _SUFFIX.fullmatch(plain):
         unit = found[1]
-    unit = stated or unit
+    unit = stated if UNIT.fullmatch(stated) or not unit else unit
     return title, unit if unit.strip("-") else None

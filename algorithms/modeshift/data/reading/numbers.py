@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from modeshift.data.notes import counted
-from modeshift.data.reading.cells import NUMBER, STATUS, SWITCHES, matches
+from modeshift.data.reading.cells import NUMBER, STAMP, STATUS, SWITCHES, TIME_OF_DAY, matches
 from modeshift.data.reading.names import UNIT
 from modeshift.data.reading.table import Column, Findings, Track
 from modeshift.data.recording import Array, quoted
@@ -22,36 +23,41 @@ SENTINELS = frozenset(
     + [2**31 - 1, -(2**31), 2**32 - 1]
 )
 ABSURD = 1e20
-"""Beside ordinary values. Alone, values up to the square root of this times as large are believed."""
+"""Too large for a signal that also has ordinary values."""
+IMPOSSIBLE = 1e30
+"""Too large for any signal."""
 
 
 def to_track(column: Column, findings: Findings) -> Track:
     if column.name not in findings.signals and is_text(column):
         labels = column.strings().str.replace(r"^'([=+\-@])", "${1}")
         return Track(column.name, None, labels.to_numpy(), column.filled())
-    column_unit, values = column.unit, column.numbers
-    if len(column.text):
-        text, unit = _split_unit(column)
-        values, column_unit = _merged(column, text, findings), column_unit or unit
-        if len(words := column.text.filter(np.isnan(values[column.text_rows]))):
-            shown = quoted((word[:30] for word in words.unique(maintain_order=True).head(4)), 4)
-            message = f"'{column.name}' has no number in {counted(len(words), 'cell')}, which read {shown}."
-            findings.note("dropped", message, column.name)
-    return Track(column.name, column_unit, _without_sentinels(values, column.name, findings), column.filled())
+    values = to_numbers(column, findings)
+    if (unread := np.isnan(values[column.text_rows])).any():
+        words = quoted((word[:30] for word in column.text.filter(unread).unique(maintain_order=True)[:4]), 4)
+        message = f"'{column.name}' has no number in {counted(int(unread.sum()), 'cell')}, which read {words}."
+        findings.note("dropped", message, column.name)
+    unit = column.unit or _split_unit(column)[1]
+    return Track(column.name, unit, _without_sentinels(values, column.name, findings), column.filled())
 
 
 def to_numbers(column: Column, findings: Findings) -> Array:
-    return _merged(column, _split_unit(column)[0], findings) if len(column.text) else column.numbers
+    if column.has_only_status_words:
+        return column.numbers
+    values = column.numbers.copy()
+    values[column.text_rows] = _parse(_split_unit(column)[0], column.name, findings).to_numpy()
+    return values
 
 
 def is_text(column: Column) -> bool:
     """Status words never make a column text. Other words do, unless the numbers are more, or more varied."""
-    if column.stamps is not None or not len(column.text):
-        return column.stamps is not None
-    text = _split_unit(column)[0]
-    if len(text) > 1000 and matches(column.sample(), NUMBER).all():
+    if column.stamps is not None:
+        return True
+    if column.has_only_status_words or column.share(NUMBER) == 1:
         return False
-    cells = text.value_counts(name="count")
+    if 2 * len(column.text) > len(column) and column.share(f"{STAMP}|{TIME_OF_DAY}") > 0.5:
+        return True
+    cells = _split_unit(column)[0].value_counts(name="count")
     distinct, counts = cells[:, 0], cells["count"]
     numeric = matches(distinct, "|".join([NUMBER, *SWITCHES]))
     wordy = ~numeric & ~matches(distinct, STATUS)
@@ -74,16 +80,12 @@ def evident_mark(text: pl.Series) -> Literal[".", ","] | None:
 
 def _split_unit(column: Column) -> tuple[pl.Series, str | None]:
     """Take off a unit that most cells have after their number, as in "21.5 °C"."""
-    units = column.sample().str.extract(r"^[-+]?\d[\d.,]*(?:\s+|\b)([^\d\s.,].*)$").drop_nulls()
-    if 2 * len(units) > len(column.sample()) and units.n_unique() == 1 and units[0] != "-" and UNIT.fullmatch(units[0]):
+    units = [
+        found[1] for cell in column.sample if (found := re.fullmatch(r"[-+]?\d[\d.,]*(?:\s+|\b)([^\d\s.,-].*)", cell))
+    ]
+    if 2 * len(units) > len(column.sample) and len(set(units)) == 1 and UNIT.fullmatch(units[0]):
         return column.text.str.strip_suffix(units[0]).str.strip_chars(), units[0]
     return column.text, None
-
-
-def _merged(column: Column, text: pl.Series, findings: Findings) -> Array:
-    values = column.numbers.copy()
-    values[column.text_rows] = _parse(text, column.name, findings).to_numpy()
-    return values
 
 
 def _parse(text: pl.Series, name: str, findings: Findings) -> pl.Series:
@@ -149,8 +151,8 @@ def _absurd(values: Array) -> np.ndarray | None:
     """The cells of one kind of value that no instrument measured, if there are any."""
     low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     size = max(-low, high)
-    if size >= 1e30:
-        return np.abs(values) >= 1e30
+    if size >= IMPOSSIBLE:
+        return np.abs(values) >= IMPOSSIBLE
     if size >= 1e9:
         sizes = np.abs(values)
         ordinary = sizes[sizes < 1e9]

@@ -22,11 +22,13 @@ _AUTUMN_MONTHS = (3, 4, 9, 10, 11)
 def in_order(clock: Clock, tracks: list[Track], findings: Findings) -> tuple[Clock, list[Track], Indices]:
     """Also returns the rows at which the clock was started again."""
     restarts = np.empty(0, np.intp)
+    direction = oldest_first(clock.time, findings)
+    clock, tracks = replace(clock, time=clock.time[direction]), [track.take(direction) for track in tracks]
     if (np.diff(clock.time) > 0).all():
         return clock, tracks, restarts
-    rows = oldest_first(clock.time, findings)
-    time = unfold_autumn(replace(clock, time=clock.time[rows]), np.zeros(len(rows), np.intp), findings)
-    rows, time = rows[np.isfinite(time)], time[np.isfinite(time)]
+    time = unfold_autumn(clock, np.zeros(len(clock.time), np.intp), findings)
+    rows = np.flatnonzero(np.isfinite(time))
+    time = time[rows]
     _check_half_days(time, clock)
     time = _spread_ties(time, rows, tracks, findings)
 
@@ -55,12 +57,12 @@ def in_order(clock: Clock, tracks: list[Track], findings: Findings) -> tuple[Clo
     return replace(clock, time=time), [track.take(rows) for track in tracks], restarts
 
 
-def oldest_first(time: Array, findings: Findings) -> Indices:
+def oldest_first(time: Array, findings: Findings) -> slice:
     steps = np.diff(time)
     if (steps < 0).sum() > 3 * (steps > 0).sum():
         findings.note("assumed", "The newest row came first; the order is reversed.")
-        return np.arange(len(time))[::-1]
-    return np.arange(len(time))
+        return slice(None, None, -1)
+    return slice(None)
 
 
 def unfold_autumn(clock: Clock, groups: Indices, findings: Findings) -> Array:
@@ -73,16 +75,18 @@ def unfold_autumn(clock: Clock, groups: Indices, findings: Findings) -> Array:
     wall = clock.time + since_midnight(clock.origin)
     midnight = clock.origin - timedelta(seconds=since_midnight(clock.origin))
     time = clock.time.copy()
-    night = wall % (24 * HOUR) < 4 * HOUR
-    for hour in np.unique(wall[night] // HOUR):
+    night = np.flatnonzero(wall % (24 * HOUR) < 4 * HOUR)
+    hours = wall[night] // HOUR
+    for hour in np.unique(hours):
         start = midnight + timedelta(hours=hour)
         if start.weekday() != 6 or start.month not in _AUTUMN_MONTHS or not start.hour:
             continue
-        inside = np.flatnonzero(wall // HOUR == hour)
+        inside = night[hours == hour]
         by_group = inside[np.argsort(groups[inside], kind="stable")]
         runs = np.split(by_group, np.flatnonzero(np.diff(groups[by_group])) + 1)
-        passes = [_second_pass(wall, run) for run in [inside, *runs]]
-        second = passes[0] if len(passes[0]) else np.concatenate(passes[1:])
+        second = np.concatenate([_second_pass(wall, run) for run in runs])
+        if len(second) and len(shared := _second_pass(wall, inside)):
+            second = shared  # A log in order of time also places the tags that were logged in one pass only.
         if len(second):
             time[second] += HOUR
             message = f"Clocks went back on {start:%Y-%m-%d}. Time is counted on, so later times read an hour ahead."
@@ -162,8 +166,9 @@ def _are_runs(time: Array, order: Indices, backward: Indices) -> bool:
     if not 0 < len(backward) <= len(time) / 4:
         return False
     switches = np.count_nonzero(np.diff(np.searchsorted(backward, order, side="right")))
-    # Rows that merely sit in the wrong place fill holes, so that sorting them leaves the step as it was.
-    crowded = np.sum(np.diff(time[order]) < 0.6 * np.median(np.abs(np.diff(time))))
+    # Rows that merely sit in the wrong place fill holes, so that sorting them gives even steps.
+    steps = np.diff(time[order])
+    crowded = np.sum(steps <= 0.6 * np.quantile(steps, 0.75))
     return bool(switches > 4 * len(backward) and crowded > max(2 * len(backward), switches / 4))
 
 

@@ -1,4 +1,4 @@
-"""Rows that are not data: totals, repeated headers, footers and remarks."""
+"""Rows that are not data: empty rows, totals, repeated headers, footers and remarks."""
 
 import numpy as np
 
@@ -10,6 +10,21 @@ from modeshift.errors import InputError
 
 _FOOTER_ROWS = 20
 _MOST_UNTIMED = 0.05
+
+
+def without_empty_rows(table: Table, findings: Findings) -> Table:
+    """In a single column, an empty row before the last value is a missing cell."""
+    filled = np.zeros(len(table.columns[0]) if table.columns else 0, bool)
+    for column in table.columns:
+        filled |= column.filled()
+        if filled.all():
+            return table
+    rows = np.flatnonzero(filled)
+    if len(table.columns) == 1 and len(rows):
+        return table.take(np.arange(rows[-1] + 1))
+    if len(rows) and (inside := int(rows[-1]) + 1 - len(rows)):
+        findings.note("dropped", f"Skipped {counted(inside, 'empty row')}.")
+    return table.take(rows)
 
 
 def data_rows(table: Table, time: Array, time_columns: list[Column], findings: Findings) -> Indices:
@@ -25,7 +40,9 @@ def data_rows(table: Table, time: Array, time_columns: list[Column], findings: F
     if not len(rows) or len(inside) * np.mean(measured or [0]) > max(1, _MOST_UNTIMED * len(time)):
         raise _unreadable(time_columns, inside)
     footer = np.arange(rows[-1] + 1, len(time))
-    if time_columns and len(footer) > _FOOTER_ROWS and time_columns[0].filled()[footer].sum() > _FOOTER_ROWS:
+    if sum(any(kind_of(c) == "number" for c in row) for row in _cells(table, footer[:1000])) > min(
+        _FOOTER_ROWS, len(rows)
+    ):
         raise _unreadable(time_columns, footer)
     example = " ".join(filter(None, _cells(table, np.flatnonzero(stray)[:1])[0]))[:60]
     reason = "with no readable time" if time_columns else "of totals or remarks"

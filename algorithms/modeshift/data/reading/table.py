@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from modeshift.data.notes import Kind, Note
+from modeshift.data.reading.cells import fits, kind_of
 from modeshift.data.recipe import Recipe
 from modeshift.data.recording import Array, Indices, quoted
 from modeshift.errors import InputError
 
-SAMPLE_SIZE = 200
+SAMPLE_SIZE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,8 @@ class Column:
     def of(cls, text: pl.Series, numbers: Array | None = None, rows: Indices | None = None) -> Column:
         """Combine numbers with the text of the same cells, or of those in `rows`."""
         numbers = np.full(len(text), np.nan) if numbers is None else numbers
+        if not len(text):
+            return cls(numbers)
         rows = np.arange(len(text)) if rows is None else rows
         text = text.str.strip_chars().alias("")
         keep = (text != "").fill_null(False).to_numpy() & np.isnan(numbers[rows])
@@ -74,9 +78,23 @@ class Column:
         text = self.text.gather(pl.Series(place, nan_to_null=True).cast(pl.UInt32))
         return text.fill_null(pl.Series(self.numbers, nan_to_null=True).cast(pl.String).str.strip_suffix(".0"))
 
-    def sample(self) -> pl.Series:
+    @cached_property
+    def sample(self) -> list[str]:
         """Some of the text cells, from end to end."""
-        return self.text.gather_every(max(1, len(self.text) // SAMPLE_SIZE))
+        rows = np.linspace(0, len(self.text) - 1, min(len(self.text), SAMPLE_SIZE)).astype(np.intp)
+        return self.text.gather(rows).to_list() if len(rows) else []
+
+    def share(self, pattern: str) -> float:
+        """About how many of the text cells match."""
+        return sum(fits(cell, pattern) for cell in self.sample) / max(1, len(self.sample))
+
+    @cached_property
+    def has_only_status_words(self) -> bool:
+        """Whether there is nothing in the text to read."""
+        return not self.sample or (
+            all(kind_of(cell) == "status" for cell in self.sample)
+            and all(kind_of(cell) == "status" for cell in self.text.unique())
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +136,7 @@ class Track:
     def is_label(self) -> bool:
         return self.values.dtype == object
 
-    def take(self, rows: Indices) -> Track:
+    def take(self, rows: Indices | slice) -> Track:
         return replace(self, values=self.values[rows], sampled=self.sampled[rows])
 
 

@@ -34,7 +34,8 @@ def find_tag_column(table: Table, clock: Clock, findings: Findings) -> Column | 
     named = [column for column in others if fits(column.title, words.TAG_NAME)]
     if has_value and named:
         return next(filter(is_text, named), named[0])
-    if (np.diff(clock.time) > 0).all() and not has_value:
+    steps = np.diff(clock.time)
+    if ((steps > 0).all() or (steps < 0).all()) and not has_value:
         return None
     times = len(np.unique(clock.time))
     for column in others:
@@ -78,7 +79,7 @@ def pivot(table: Table, tag: Column, clock: Clock, findings: Findings) -> tuple[
     names = tags.filter(is_signal).unique(maintain_order=True)
     limits.check_shape(1, len(names) * len(values))
     codes = tags.replace_strict(names, pl.int_range(len(names), eager=True), default=-1).fill_null(-1).to_numpy()
-    rows = oldest_first(clock.time, findings)
+    rows = np.arange(len(tag))[oldest_first(clock.time, findings)]
     rows = rows[is_signal[rows]]
     time = unfold_autumn(replace(clock, time=clock.time[rows]), codes[rows], findings)
     rows, time = rows[np.isfinite(time)], time[np.isfinite(time)]

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from modeshift.data.reading.cells import MONTH, STAMP, TIME_OF_DAY, WEEKDAY, fits, matches
+from modeshift.data.reading.cells import COMPACT_DATE, MONTH, OTHER_MONTHS, STAMP, TIME_OF_DAY, WEEKDAY, fits
 from modeshift.data.reading.table import Findings
 from modeshift.data.recording import Array
-from modeshift.errors import InputError
 
 DAY = 86_400
 _MOST_FORMATS = 8
@@ -40,15 +39,15 @@ class _Candidate:
         return min(int((steps > 0).sum()), int((steps < 0).sum())), float(np.ptp(known))
 
 
-def parse_stamps(text: pl.Series, header: str, findings: Findings, time_of_day: Array | None = None) -> Array:
+def parse_stamps(text: pl.Series, header: str, findings: Findings, time_of_day: Array) -> Array:
     """NaN where a cell is no date. `header` may state a pattern such as dd/mm/yyyy."""
     recipe = findings.recipe
     text = _tidied(text)
-    example = next(iter(text.filter(matches(text.head(1000), STAMP).extend_constant(False, len(text[1000:])))), "")
+    example = _example(text)
     candidates = []
     for order in _possible_orders(example, header, findings):
         formats, micros = _parse(text, order, recipe.time_format)
-        candidates.append(_Candidate(order, formats, micros if time_of_day is None else micros + time_of_day * 1e6))
+        candidates.append(_Candidate(order, formats, micros + time_of_day * 1e6))
     most = max(candidate.read for candidate in candidates)
     candidates = [candidate for candidate in candidates if candidate.read == most]
     best = _steadiest(candidates, example, findings) if most else candidates[0]
@@ -83,17 +82,23 @@ def parse_durations(text: pl.Series, header: str) -> Array:
 
 
 def _tidied(text: pl.Series) -> pl.Series:
-    """Write the fraction of a second after a point, and AM or PM without any."""
-    head = text.head(1000)
+    """Write the fraction of a second after a point, AM or PM without any, and months in English."""
+    sample = text.gather_every(max(1, len(text) // 1000))
     for pattern, replacement in (
-        (r"(\d:\d\d:\d\d)[,:](\d+)( ?[AaPp][Mm]|Z|[-+][\d:]+)?$", "${1}.${2}${3}"),
+        (r"((?:^|[ T_-])\d\d?:\d\d:\d\d)[,:](\d+)( ?[AaPp][Mm]|Z|[-+][\d:]+)?$", "${1}.${2}${3}"),
         (r"^(\d+:\d\d),(\d+)$", "${1}.${2}"),
         (r"(?i)([ap])\. ?m\.", "${1}m"),
         (r"\s\s+|[\u00a0\u202f]", " "),
+        *((rf"(?i)\b(?:{names})\b\.?", month) for month, names in OTHER_MONTHS.items()),
     ):
-        if head.str.contains(pattern).any():
+        if sample.str.contains(pattern).any():
             text = text.str.replace_all(pattern, replacement)
     return text
+
+
+def _example(text: pl.Series) -> str:
+    head = text.drop_nulls().head(100)
+    return next((cell for cell in head if fits(cell, f"{STAMP}|{COMPACT_DATE}")), "")
 
 
 def _possible_orders(example: str, header: str, findings: Findings) -> list[str]:
@@ -129,10 +134,9 @@ def _parse(text: pl.Series, order: str, stated: str | None) -> tuple[list[str], 
     if stated and order != "ymd" and "%m" in stated and (stated.find("%d") < stated.find("%m")) != (order == "dmy"):
         stated = re.sub("%[dm]", lambda found: "%m" if found[0] == "%d" else "%d", stated)
     for attempt in range(_MOST_FORMATS):
-        head = text.head(1000)
         if stated and not attempt:
             pattern = stated
-        elif example := next(iter(head.filter(matches(head, rf"{STAMP}|\d{{8}}|\d{{12}}|\d{{14}}"))), None):
+        elif example := _example(text):
             pattern = _format_of(example, order)
         else:
             break

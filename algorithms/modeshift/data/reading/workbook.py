@@ -9,8 +9,8 @@ import polars as pl
 
 from modeshift.data import limits
 from modeshift.data.reading.layout import HEAD_ROWS, find_layout
+from modeshift.data.reading.rows import without_empty_rows
 from modeshift.data.reading.table import Column, Findings, Table
-from modeshift.data.reading.text import without_empty_rows
 from modeshift.data.recording import quoted
 from modeshift.errors import InputError
 
@@ -21,6 +21,8 @@ def read_workbook(data: bytes, findings: Findings) -> Table:
         name, numbers = _data_sheet(book, findings)
         # Loaded as text, a number is rounded to nine decimals.
         text = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        if any(column.str.contains(r"^-?[\d.]+,\d+$").any() for column in text):
+            numbers = _typed_only(numbers, book.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean"))
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"It is damaged, locked with a password, or not a workbook ({cause}).") from None
@@ -64,6 +66,11 @@ def _data_sheet(book: fastexcel.ExcelReader, findings: Findings) -> tuple[str, p
         findings.note("assumed", f"Read the sheet '{chosen}', and not {quoted(others)}.")
     findings.settle(sheet=chosen)
     return chosen, sheets[chosen]
+
+
+def _typed_only(numbers: pl.DataFrame, as_truth: fastexcel.ExcelSheet) -> pl.DataFrame:
+    """Text such as 1.234 also loads as a number, though beside 1.234,5 it is thousands. It doesn't load as a truth."""
+    return pl.DataFrame([n.set(t.is_null(), None) for n, t in zip(numbers, as_truth.to_polars(), strict=True)])
 
 
 def _without_day_zero(text: pl.Series) -> pl.Series:
