@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from enum import IntEnum
 
 import numpy as np
 
@@ -15,14 +16,20 @@ from modeshift.narx.terms import choose_terms
 from modeshift.narx.training import WHOLE, Fit, refine
 
 HORIZONS = (1, 16, 256, 4096, WHOLE)
+MAX_WEIGHTS = 330
+MAX_POOL = 700
 
 
-def work(rows: int, steps: int, weights: int, feedback: int) -> float:
-    """An estimate of what training takes, in units of about a second. `feedback` counts outputs times fed-back values."""
-    return 1e-9 * steps * (2e5 + 0.02 * weights**3 + rows * (120 + weights * (1.5 + 0.2 * feedback + 0.012 * weights)))
+class Tier(IntEnum):
+    """A lower tier is simpler, and wins unless a higher one is clearly better."""
+
+    ARX = 0
+    LINEAR = 1
+    POLYNOMIAL = 2
+    NETWORK = 3
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Candidate(ABC):
     lags: SignalLags
 
@@ -32,14 +39,32 @@ class Candidate(ABC):
 
     @property
     @abstractmethod
+    def tier(self) -> Tier: ...
+
+    @property
+    @abstractmethod
     def size(self) -> int:
         """About how many weights it has."""
 
     @abstractmethod
-    def work(self, rows: int) -> float: ...
-
-    @abstractmethod
     def fit(self, fold: Fold, rng: np.random.Generator) -> Fit: ...
+
+    def variants(self) -> list[Candidate]:
+        """What else to try if this does well."""
+        return []
+
+    def work(self, rows: int) -> float:
+        return (20 if self.tier <= Tier.LINEAR else 50) * self.step_work(rows)
+
+    def step_work(self, rows: int) -> float:
+        """An estimate of one training step, in seconds of a typical core. No clock is read, so results repeat."""
+        each_row = 150 + self.size * (2 + 0.25 * self.loops + 0.014 * self.size)
+        return 1e-9 * (3e5 + 0.03 * self.size**3 + rows * each_row)
+
+    @property
+    def loops(self) -> int:
+        """About how many paths lead from the model's outputs back to them."""
+        return min(self.regressors // 2, 10)
 
     @property
     def depth(self) -> int:
@@ -50,48 +75,71 @@ class Candidate(ABC):
         return sum(map(len, self.lags.values()))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Network(Candidate):
-    """With no `units`, a linear model."""
+    """With no `units`, a linear model. See `neural.linear_start` and `Neural.widened` for the rest."""
 
     units: int = 0
     decay: float = 1.0
     ramps: bool = False
     light: bool = True
     increments: bool = False
+    outputs: int = 1
+    fixed: bool = False
+    """Whether the user chose the number of units."""
 
     @property
     def name(self) -> str:
-        name = f"NARX network, {self.units} {'ramp' if self.ramps else 'tanh'} units" if self.units else "Linear"
+        name = f"NARX network, {self.units} {'ramp' if self.ramps else 'tanh'} units" if self.units else "Linear model"
         return name + ", integrating" * self.increments
 
     @property
-    def size(self) -> int:
-        return (self.regressors + 1) * (self.units + 1) + self.units - self.increments
+    def tier(self) -> Tier:
+        return Tier.NETWORK if self.units else Tier.LINEAR
 
-    def work(self, rows: int) -> float:
-        return work(rows, 50 if self.units else 20, self.size, self.regressors // 2)
+    @property
+    def size(self) -> int:
+        return (self.regressors + 1) * (self.units + self.outputs) + self.units * self.outputs
+
+    @property
+    def loops(self) -> int:
+        return super().loops * self.outputs**2
 
     def fit(self, fold: Fold, rng: np.random.Generator) -> Fit:
         start = linear_start(fold, *flatten(self.lags, fold.train.names), light=self.light, increments=self.increments)
         return refine(replace(start, ramps=self.ramps).widened(self.units, self.decay, rng), fold, HORIZONS, steps=16)
 
+    def variants(self) -> list[Candidate]:
+        others = [
+            replace(self, decay=3.0, ramps=False),
+            replace(self, decay=0.1, ramps=False, units=self.units if self.fixed else self.units * 5 // 3),
+            replace(self, decay=0.3, ramps=True, light=False),
+            replace(self, decay=1.0, ramps=False, light=False),
+        ]
+        return [other for other in others if self.units and other.size <= max(self.size, MAX_WEIGHTS)]
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True)
 class Sum(Candidate):
-    """A polynomial."""
+    """A polynomial with at most so many `terms`, besides the constant and, if `all_linear`, the linear ones."""
 
     degree: int
     terms: int
     all_linear: bool = False
+    counts: tuple[int, ...] = ()
+    """Other numbers of terms to try."""
 
     @property
     def name(self) -> str:
-        return f"Polynomial, degree {self.degree}"
+        return f"Polynomial of degree {self.degree}, up to {self.size} terms"
+
+    @property
+    def tier(self) -> Tier:
+        return Tier.POLYNOMIAL if self.degree > 1 else Tier.LINEAR
 
     @property
     def size(self) -> int:
-        return 1 + self.terms + self.regressors * self.all_linear
+        return min(1 + self.terms + self.regressors * self.all_linear, self.pool)
 
     @property
     def pool(self) -> int:
@@ -99,9 +147,13 @@ class Sum(Candidate):
         return math.comb(self.regressors + self.degree, self.degree)
 
     def work(self, rows: int) -> float:
-        return work(rows, 40, self.size, self.regressors) + 1e-9 * rows * self.pool * self.size
+        return 50 * self.step_work(rows) + 1e-9 * rows * self.pool * (self.size + 5)
 
     def fit(self, fold: Fold, rng: np.random.Generator) -> Fit:
         columns, lags = flatten(self.lags, fold.train.names)
         start = choose_terms(fold, columns, lags, degree=self.degree, most=self.terms, all_linear=self.all_linear)
         return refine(start, fold, HORIZONS[1:], steps=12)
+
+    def variants(self) -> list[Candidate]:
+        others = [replace(self, terms=count, counts=()) for count in self.counts]
+        return list({other.size: other for other in others if other.size != self.size}.values())

@@ -12,10 +12,11 @@ from modeshift.core.lags import regressors, usable_rows
 from modeshift.core.model import Model
 from modeshift.core.profile import Profile, stat
 from modeshift.data.recording import Array, Indices, Recording
+from modeshift.linear.structure import excerpt
 
 WARMUP = 50
 MAX_CHECKS = 24
-STRETCHES = 6
+CHECKED_ROWS = 8000
 RUNAWAY = 1e3
 """An error of this many deviations stands for any run that diverges."""
 
@@ -37,21 +38,14 @@ class Fold:
     @classmethod
     def of(cls, data: Recording, profile: Profile, block: slice, depth: int, most: int) -> Fold:
         """Hold out `block`, to be run from at least `depth` rows, and train on at most `most` of the other rows."""
-        kept = np.isfinite(data.values).all(axis=1)
-        kept[block] = False
-        rows = np.flatnonzero(kept)
-        if len(rows) > most:
-            starts = np.linspace(0, len(rows) - most // STRETCHES, STRETCHES).astype(int)
-            rows = rows[(starts[:, None] + np.arange(most // STRETCHES)).ravel()]
-        n_u, checks, room = len(data.inputs), [], most
-        spans = [(s.start, max(block.start, s.start + depth), min(block.stop, s.stop)) for s in data.segments()]
-        spans = [span for span in spans if span[1] < span[2]]
-        spans = spans[:: len(spans) // (MAX_CHECKS + 1) + 1]
-        for origin, start, stop in spans:
-            first = max(origin, start - max(WARMUP, depth))
-            values = data.values[first : min(stop, start + max(room // len(spans), 1))]
-            checks.append(Check(values[:, :n_u].copy(), values[:, n_u:].copy(), start - first))
-        return cls(profile, data.take(rows), tuple(checks))
+        others = np.ones(len(data), bool)
+        others[block] = False
+        return cls(profile, excerpt(data.take(others), most), _checks(data, block, depth))
+
+    @classmethod
+    def whole(cls, data: Recording, profile: Profile, depth: int, most: int) -> Fold:
+        """Hold nothing out, and check on the training rows."""
+        return cls(profile, excerpt(data, most), _checks(data, slice(0, len(data)), depth))
 
     @cached_property
     def tape(self) -> Array:
@@ -68,12 +62,30 @@ class Fold:
         r = np.column_stack([regressors(self.tape, rows, columns, lags), np.ones(len(rows))])
         return r, self.tape[rows, len(self.profile.inputs) :]
 
-    def errors(self, model: Model) -> Array:
-        """The free-run errors (row, output) on the held-out rows, in deviations."""
+    def errors(self, model: Model, *, one_step: bool = False) -> Array:
+        """The errors (row, output) of the checks, in deviations."""
         with np.errstate(all="ignore"):
-            runs = [model.run(model.start(u[:n], y[:n]), u[n:])[1] - y[n:] for u, y, n in self.checks]
+            runs = [
+                model.run(model.start(u[:n], y[:n]), u[n:], y[n:] if one_step else None)[1] - y[n:]
+                for u, y, n in self.checks
+            ]
             errors = np.concatenate(runs) / stat(self.profile.outputs, "scale")
         return np.where(np.abs(errors) < RUNAWAY, errors, RUNAWAY)
+
+
+def _checks(data: Recording, block: slice, depth: int) -> tuple[Check, ...]:
+    spans = [
+        (rows.start, max(block.start, rows.start + max(depth, min(WARMUP, (rows.stop - rows.start) // 20))), rows.stop)
+        for rows in data.segments()
+    ]
+    spans = [(origin, start, min(stop, block.stop)) for origin, start, stop in spans if start < min(stop, block.stop)]
+    spans = spans[:: len(spans) // (MAX_CHECKS + 1) + 1]
+    n_u, checks = len(data.inputs), []
+    for origin, start, stop in spans:
+        first = max(origin, start - WARMUP - depth)
+        values = data.values[first : min(stop, start + CHECKED_ROWS // len(spans))]
+        checks.append(Check(values[:, :n_u].copy(), values[:, n_u:].copy(), start - first))
+    return tuple(checks)
 
 
 def size(errors: Array) -> float:

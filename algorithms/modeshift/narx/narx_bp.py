@@ -1,4 +1,4 @@
-"""Fitting a NARX network."""
+"""Fitting NARX networks."""
 
 from __future__ import annotations
 
@@ -6,24 +6,26 @@ from typing import Literal
 
 from pydantic import Field
 
-from modeshift.core.composite import PerOutput
 from modeshift.core.context import Context
-from modeshift.core.estimator import Estimator
-from modeshift.core.lags import Lags, SignalLags, lags_by_output
+from modeshift.core.lags import lags_by_output
 from modeshift.core.model import Model
-from modeshift.core.profile import Profile
+from modeshift.core.result import Result
 from modeshift.data.recording import Recording
 from modeshift.narx.backprop import train_plain
-from modeshift.narx.proposals import Proposals
+from modeshift.narx.candidates import Candidate
+from modeshift.narx.committee import elect
+from modeshift.narx.proposals import Proposals, union
 from modeshift.narx.search import Tournament
+from modeshift.narx.searching import Searching
+
+SEATS = 6
 
 
-class NarxBp(Estimator):
+class NarxBp(Searching):
     """Neural networks on lagged inputs and outputs."""
 
-    lags: Lags | SignalLags | None = Field(
-        None, description='Exact lags, such as {"level": [1, 2], "valve": [4]}, or one such table for each output.'
-    )
+    effort = 2.8
+
     hidden: int | None = Field(None, ge=1, le=64, description="Hidden units. Empty: chosen from the data.")
     method: Literal["simulation", "paper"] = Field(
         "simulation",
@@ -34,15 +36,18 @@ class NarxBp(Estimator):
     goal: float = Field(1e-6, ge=0, description="The paper's method stops once its global error is below this.")
 
     def build(self, data: Recording, ctx: Context) -> Model:
+        if self.method == "simulation":
+            return super().build(data, ctx)
         given = lags_by_output(self.lags, data) if self.lags else {}
-        singles = {name: data.select(data.inputs, [name]) for name in data.outputs}
-        if self.method == "paper":
-            tables = [given.get(name) or Proposals(single).found for name, single in singles.items()]
-            lags = {name: sorted({lag for table in tables for lag in table.get(name, [])}) for name in data.names}
-            return train_plain(data, lags, ctx, hidden=self.hidden, rate=self.rate, epochs=self.epochs, goal=self.goal)
-        members = []
-        for i, (name, single) in enumerate(singles.items()):
-            own = {k: v for k, v in given.get(name, {}).items() if k in single.names}
-            tournament = Tournament(single, Proposals(single, own).networks(self.hidden))
-            members.append(tournament.play(2.5, ctx.part(i / len(singles), (i + 1) / len(singles))))
-        return members[0] if len(members) == 1 else PerOutput(profile=Profile.of(data), members=members)
+        lags = union(given.get(name) or Proposals(data.select(data.inputs, [name])).found for name in data.outputs)
+        return train_plain(data, lags, ctx, hidden=self.hidden, rate=self.rate, epochs=self.epochs, goal=self.goal)
+
+    def candidates(self, proposals: Proposals, ctx: Context) -> list[Candidate]:
+        return proposals.networks(self.hidden)
+
+    def finish(self, tournament: Tournament, budget: float, ctx: Context) -> Model:
+        return elect(tournament, budget, SEATS, ctx, widen=not self.hidden)
+
+    def annotate(self, result: Result) -> None:
+        if self.method == "simulation":
+            super().annotate(result)

@@ -1,28 +1,33 @@
-"""Which lags and structures are worth trying on a recording with one output."""
+"""Which lags and structures are worth trying on a recording, which has one output unless lags are given."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
+from typing import TypeVar
 
 import numpy as np
 
 from modeshift.core.lags import SignalLags
 from modeshift.data.recording import Recording, Signal
 from modeshift.linear.structure import excerpt, find_lags
-from modeshift.narx.candidates import Candidate, Network, Sum
+from modeshift.narx.candidates import MAX_POOL, MAX_WEIGHTS, Candidate, Network, Sum
 
-ORDERS = ((2, 2), (4, 4), (1, 1), (3, 10), (10, 10), (5, 20))
+ORDERS = ((4, 4), (2, 2), (3, 10), (10, 10), (1, 1), (5, 20))
 """Lags of the output, and of each input past its first."""
-MAX_WEIGHTS = 320
-MAX_POOL = 700
+SHORT_DELAY = 3
 SMOOTH = 0.02
 """An output that moves by less than this many deviations in a step may be the integral of something."""
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
 class Proposals:
+    """Every list has the most promising first."""
+
     data: Recording
     given: SignalLags | None = None
     """The only lags to use."""
@@ -48,14 +53,13 @@ class Proposals:
 
     @cached_property
     def starts(self) -> list[dict[str, int]]:
-        """Sets of inputs, each with its first lag."""
+        """Sets of inputs, each with its first lag: those that were found, and all of them with no dead time."""
         varying = [name for name in self.data.inputs if np.nanstd(self.data[name]) > 0]
         starts = [
-            {name: max(lags[name][0] - 1, 0) for name in varying if lags.get(name)}
-            for lags in (*self.hints, self.found)
+            {name: lags[name][0] - 1 if lags[name][0] > SHORT_DELAY else 0 for name in varying if lags.get(name)}
+            for lags in (*self.hints[:1], self.found)
         ]
-        every = {name: starts[-1].get(name, 0) for name in varying}
-        return distinct(start for start in (*starts, every, dict.fromkeys(varying, 0)) if start)
+        return distinct(start for start in (*starts, dict.fromkeys(varying, 0)) if start)
 
     @cached_property
     def lag_sets(self) -> list[SignalLags]:
@@ -63,50 +67,61 @@ class Proposals:
             return [self.given]
         (output,) = self.data.outputs
         grid = [
-            {name: list(range(first, first + width + 1)) for name, first in start.items()}
-            | {output: list(range(1, order + 1))}
-            for order, width in ORDERS
-            for start in self.starts
+            (i + 2 * j, windows(start, width) | {output: list(range(1, order + 1))})
+            for i, (order, width) in enumerate(ORDERS)
+            for j, start in enumerate(self.starts)
         ]
-        tidy = ({name: steps for name, steps in lags.items() if steps} for lags in (*self.hints, self.found, *grid))
+        every = (*self.hints, self.found, *(lags for _, lags in sorted(grid, key=lambda pair: pair[0])))
+        tidy = ({name: lags[name] for name in self.data.names if lags.get(name)} for lags in every)
         return distinct(lags for lags in tidy if lags)
 
     def networks(self, units: int | None = None) -> list[Candidate]:
-        """Linear models and networks, the most promising first."""
-        (output,) = self.data.outputs
-        kinds = [
-            {"units": 0},
-            {"units": units or 6, "decay": 3.0},
-            {"units": units or 6, "decay": 0.3, "ramps": True, "light": False},
-            {"units": units or 6, "decay": 1.0, "ramps": True},
-            {"units": units or 6, "decay": 1.0, "light": False},
-            {"units": units or 10, "decay": 0.1},
+        """Linear models and networks or, given `units`, only networks of that size."""
+        networks = []
+        for lags in self.lag_sets:
+            linear = Network(lags, outputs=len(self.data.outputs))
+            room = (MAX_WEIGHTS - linear.size) // (linear.regressors + 2)
+            networks += [] if units else [linear]
+            if width := units or min(6, max(room, 3 if self.given else 0)):
+                networks.append(replace(linear, units=width, ramps=True, fixed=bool(units)))
+        integrating = [
+            replace(network, increments=True)
+            for network in networks
+            if self.smooth and network.lags.get(self.data.outputs[0], [0])[0] == 1 and network.regressors > 1
         ]
-        ranked = []
-        for i, lags in enumerate(self.lag_sets):
-            for j, kind in enumerate(kinds[bool(units) :]):
-                network = Network(lags, **kind)  # type: ignore[arg-type]
-                if self.given or units or network.size <= MAX_WEIGHTS:
-                    ranked.append(((i + 3) * j, network))
-                    if self.smooth and lags.get(output, [0])[0] == 1 and 1 < network.regressors:
-                        ranked.append(((i + 3) * j, replace(network, increments=True)))
-        return [network for _, network in sorted(ranked, key=lambda pair: pair[0])]
+        return interleaved(networks, integrating)
 
     def polynomials(self, degrees: Sequence[int], counts: Sequence[int], *, all_linear: bool) -> list[Candidate]:
-        sums = [Sum(lags, degree, n, all_linear) for lags in self.lag_sets for degree in degrees for n in counts]
-        return [
-            each for each in sums if each.pool <= MAX_POOL and (each.terms == counts[0] or each.terms < 2 * each.pool)
-        ]
+        """With the first of these `counts` of terms, and the others as variants."""
+        sums = [Sum(lags, n, counts[0], all_linear, tuple(counts[1:])) for lags in self.lag_sets for n in degrees]
+        return [each for each in sums if each.pool <= (10 if self.given else 1) * MAX_POOL]
 
     @cached_property
     def smooth(self) -> bool:
+        if len(self.data.outputs) > 1:
+            return False
         y = self.data.y[:, 0]
         moves = np.concatenate([np.diff(y[segment]) for segment in self.data.segments()])
         return bool(np.square(moves).sum() < len(moves) * (SMOOTH * np.nanstd(y)) ** 2)
 
 
-def distinct(items: Iterable[dict]) -> list:
-    kept: list[dict] = []
+def windows(starts: dict[str, int], width: int) -> SignalLags:
+    return {name: list(range(first, first + width + 1)) for name, first in starts.items()}
+
+
+def union(tables: Iterable[SignalLags]) -> SignalLags:
+    joined: SignalLags = {}
+    for table in tables:
+        joined |= {name: sorted({*joined.get(name, []), *steps}) for name, steps in table.items() if steps}
+    return joined
+
+
+def interleaved(*lists: Sequence[Candidate]) -> list[Candidate]:
+    return [item for group in zip_longest(*lists) for item in group if item]
+
+
+def distinct(items: Iterable[Item]) -> list[Item]:
+    kept: list[Item] = []
     for item in items:
         if item not in kept:
             kept.append(item)

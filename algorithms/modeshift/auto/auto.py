@@ -1,0 +1,110 @@
+"""The search over every kind of model."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from modeshift.auto.candidates import Plain, States
+from modeshift.core.composite import Committee
+from modeshift.core.context import Context
+from modeshift.core.model import Model
+from modeshift.data.recording import Recording
+from modeshift.errors import InputError
+from modeshift.linear.arx import Arx
+from modeshift.linear.structure import excerpt
+from modeshift.narx.candidates import MAX_WEIGHTS, Candidate, Network
+from modeshift.narx.committee import elect
+from modeshift.narx.proposals import Proposals, interleaved, union, windows
+from modeshift.narx.search import Tournament
+from modeshift.narx.searching import Searching
+from modeshift.orders.search import propose_lags
+
+SEATS = 4
+MAX_SEGMENTS = 20
+"""Each segment adds its initial states to the unknowns of a state-space model."""
+TIE = 1.1
+
+
+class Auto(Searching):
+    """ARX, polynomials, networks and state-space models, for each output alone and for all outputs together."""
+
+    effort = 3.8
+
+    def candidates(self, proposals: Proposals, ctx: Context) -> list[Candidate]:
+        data = proposals.data
+        if len(data.outputs) > 1:
+            return proposals.networks()
+        if proposals.given:
+            arx, states = proposals.given, []
+        else:
+            arx = union(Arx().build(excerpt(data, 6000), Context()).lag_table.values())
+            proposals = replace(proposals, hints=[*_nonlinear_lags(data, ctx), arx])
+            states = _state_spaces(data, proposals.starts, (3, 6, 2))
+        networks, sums = proposals.networks(), proposals.polynomials((3, 2), (20, 8, 40), all_linear=True)
+        return [Plain(arx), *interleaved(networks[::2], networks[1::2], states, sums)]
+
+    def tournaments(self, data: Recording, ctx: Context) -> Iterator[Tournament]:
+        alone = list(super().tournaments(data, ctx))
+        yield from alone
+        if len(alone) > 1 and not self.lags:
+            with contextlib.suppress(InputError):  # Too few rows have every output.
+                yield Tournament(data, _coupled(data, alone))
+
+    def finish(self, tournament: Tournament, budget: float, ctx: Context) -> Model:
+        return elect(tournament, budget, SEATS, ctx)
+
+    def assemble(self, data: Recording, models: list[Model]) -> Model:
+        """Outputs are modelled apart or together, whichever validates better. If it is close, both are averaged."""
+        if len(models) <= len(data.outputs):
+            return super().assemble(data, models)
+        apart, together = super().assemble(data, models[:-1]), models[-1]
+        errors = [tournament.finalists[0].error for tournament in self._tournaments]
+        ratio = errors[-1] / np.mean(errors[:-1])
+        if 1 / TIE < ratio < TIE and errors[-1] > 1e-6:
+            return Committee(profile=apart.profile, members=(apart, together))
+        for tournament in self._tournaments[:-1] if ratio < 1 else self._tournaments[-1:]:
+            for entry in tournament.entries:
+                entry.chosen = False
+        return together if ratio < 1 else apart
+
+
+def _nonlinear_lags(data: Recording, ctx: Context) -> list[dict[str, list[int]]]:
+    try:
+        return list(propose_lags(data, ctx).values())
+    except InputError:  # Too few rows for this search.
+        return []
+
+
+def _state_spaces(data: Recording, starts: list[dict[str, int]], orders: tuple[int, ...]) -> list[Candidate]:
+    if len(data.segments()) > MAX_SEGMENTS:
+        return []
+    each = [
+        States(windows(start, 0), order, units, outputs=len(data.outputs))
+        for start in starts
+        for units in (6, 0)
+        for order in orders
+    ]
+    return [states for states in each if states.size <= MAX_WEIGHTS]
+
+
+def _coupled(data: Recording, alone: list[Tournament]) -> list[Candidate]:
+    """Models in which every output reads the others' past, or shares their states."""
+    count, inputs = len(data.outputs), [name for name in data.inputs if np.nanstd(data[name]) > 0]
+    found = union(tournament.seeds[0].lags for tournament in alone)
+    starts = {name: max(found.get(name, [0])[0] - 1, 0) for name in inputs}
+    networks = [
+        Network(
+            windows(starts, width) | windows(dict.fromkeys(data.outputs, 1), order - 1),
+            units,
+            ramps=True,
+            outputs=count,
+        )
+        for units in (0, 6)
+        for order, width in ((2, 2), (1, 1), (4, 4), (2, 6))
+    ]
+    small = networks[:2] + [network for network in networks[2:] if network.size <= MAX_WEIGHTS]
+    return interleaved(small, _state_spaces(data, [starts], (count + 2, count)))

@@ -1,0 +1,70 @@
+"""Fitting one readable polynomial for each output."""
+
+from __future__ import annotations
+
+from pydantic import Field
+
+from modeshift.core.context import Context
+from modeshift.core.model import Model
+from modeshift.core.result import Result, Table
+from modeshift.data.recording import quoted
+from modeshift.errors import InputError
+from modeshift.narx.candidates import Candidate
+from modeshift.narx.folds import size
+from modeshift.narx.polynomial import MAX_DEGREE, Polynomial
+from modeshift.narx.proposals import Proposals
+from modeshift.narx.search import EXACT, Tournament
+from modeshift.narx.searching import Searching
+from modeshift.narx.training import WHOLE, refine
+
+COUNTS = (12, 6, 24, 3, 40)
+MAX_ROWS = 20_000
+
+
+class PolyNarx(Searching):
+    """Keeps the shortest polynomial whose cross-validated free run is as good as any."""
+
+    effort = 2.0
+
+    degree: int | None = Field(
+        None, ge=1, le=MAX_DEGREE, description="The most lagged values in one product. Empty: chosen from the data."
+    )
+    terms: int | None = Field(
+        None, ge=1, le=100, description="The most terms, besides the constant. Empty: chosen from the data."
+    )
+
+    def candidates(self, proposals: Proposals, ctx: Context) -> list[Candidate]:
+        if len(outputs := proposals.data.outputs) > 1:
+            raise InputError(f"A polynomial's lags cannot include another output ({quoted(outputs)}). Use narx-bp.")
+        degrees = [self.degree] if self.degree else range(MAX_DEGREE, 0, -1)
+        sums = proposals.polynomials(degrees, [self.terms] if self.terms else COUNTS, all_linear=False)
+        if not sums:
+            raise InputError("These signals and lags give too many terms to choose from. Lower the degree.")
+        return sums
+
+    def finish(self, tournament: Tournament, budget: float, ctx: Context) -> Model:
+        finalists = tournament.finalists
+        good = [entry for entry in finalists if entry.matches(finalists[0])]
+        entry = min(good, key=lambda entry: sum(len(fit.model.weights()) for fit in entry.fits))
+        entry.chosen = True
+        # Terms chosen afresh on all the rows may simulate worse than terms that have been validated.
+        fold = tournament.fold(None, MAX_ROWS)
+        proven = min(entry.fits, key=lambda fit: size(fold.errors(fit.model)))
+        assert proven.dynamics
+        fresh, continued = entry.candidate.fit(fold, ctx.rng()), refine(proven.dynamics, fold, [WHOLE], steps=20)
+        return (fresh if fresh.error <= 1.03 * continued.error + EXACT else continued).model
+
+    def annotate(self, result: Result) -> None:
+        assert result.model
+        sums = [each for each in (result.model, *result.model.parts) if isinstance(each, Polynomial)]
+        equations = {
+            each.outputs[0]: {name or "constant": c for name, c in zip(each.monomials, each.coefficients, strict=True)}
+            for each in sums
+        }
+        result.values |= {"equations": {each.outputs[0]: each.equation for each in sums}, "coefficients": equations}
+        rows = [[output, term, value] for output, terms in equations.items() for term, value in terms.items()]
+        caption = "Each output at step k is the sum of its terms times their coefficients, in the data's units."
+        result.tables.append(
+            Table(title="Equation", columns=["Output", "Term", "Coefficient"], rows=rows, caption=caption)
+        )
+        super().annotate(result)
