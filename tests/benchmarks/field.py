@@ -1,6 +1,8 @@
 """Online field models: accuracy, speed and memory, and live streams through HTTP."""
 
 import itertools
+import tempfile
+import time
 
 import numpy as np
 import psutil
@@ -15,11 +17,12 @@ from tests.benchmarks.harness import describe, recording, table, timed
 PAPER = {"method": "3d-omsvr-sgd", "sensor_width": 100}
 REACTOR_PAPER = PAPER | {"input_width": 10, "learning_rate": 1, "schedule_length": reactor.ONLINE}
 WAFER_PAPER = PAPER | {"input_width": 30, "learning_rate": 0.03, "schedule_length": wafer.ONLINE}
+GENTLE = {"sensor_width": 10, "learning_rate": 0.003}
 SCENARIOS = {
     "Reactor, γ steps": (reactor, reactor.reactor, {}, {"step": False}, REACTOR_PAPER),
     "Wafer, σ steps": (wafer, wafer.wafer, {"disturbance": "radiation"}, {"disturbance": "none"}, WAFER_PAPER),
     "Wafer, ω steps": (wafer, wafer.wafer, {"disturbance": "heating"}, {"disturbance": "none"}, WAFER_PAPER),
-    "Reactor, inputs ±80%": (reactor, reactor.reactor, *[{"step": False, "swing": 0.8}] * 2, REACTOR_PAPER),
+    "Reactor, inputs ±80%": (reactor, reactor.reactor, *[{"step": False, "swing": 0.8}] * 2, REACTOR_PAPER | GENTLE),
     "Wafer, σ drifts": (wafer, wafer.wafer, *[{"disturbance": "drift"}] * 2, WAFER_PAPER),
 }
 
@@ -172,7 +175,33 @@ def speed(options):
     table("A long run", ["Samples", "Process [MB]", "Model file [kB]", "RMSE [K]"], footprints())
 
 
-PARTS = {"scenarios": scenarios, "measured": measured, "quiet": quiet, "speed": speed}
+def http(options):
+    from tests.servers import Server
+    from tests.streaming import open_stream, samples
+
+    data = wafer.wafer()
+    rows, steps = samples(data), itertools.count()
+
+    def way(server, sender, size, requests):
+        process, seconds = psutil.Process(server.process.pid), []
+        cpu = sum(process.cpu_times()[:2])
+        for _ in range(requests):
+            batch = [rows[step % len(rows)] | {"step": step} for step in itertools.islice(steps, size)]
+            seconds.append(timed(lambda batch=batch: sender.send(batch), clock=time.perf_counter)[0])
+        cpu = (sum(process.cpu_times()[:2]) - cpu) / requests
+        return size, size / np.mean(seconds), *(1000 * np.quantile(seconds, [0.5, 0.95])), 1000 * cpu
+
+    with tempfile.TemporaryDirectory() as home, Server(home) as server:
+        sender = open_stream(server, Msvr().fit(data).model_)
+        way(server, sender, 1, 10)
+        table(
+            "Posting samples of 11 sensors to `modeshift serve`, one sender",
+            ["Batch", "Samples a second", "Median [ms]", "95th percentile [ms]", "Server's CPU a request [ms]"],
+            (way(server, sender, *how) for how in ((1, 1200), (100, 200), (5000, 5))),
+        )
+
+
+PARTS = {"scenarios": scenarios, "measured": measured, "quiet": quiet, "speed": speed, "http": http}
 
 
 def run(options):

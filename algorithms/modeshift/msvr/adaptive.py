@@ -93,7 +93,7 @@ class AdaptiveField(FieldModel):
         points = self.centres[:count] * self.scale + self.centre
         weights = self.coefficients[m, _linear_size(self.profile, self.members[m]) :][:count]
         scale = self.scale[n_u:]
-        return Rules(points[:, :n_u], points[:, n_u:] + self.offset * scale, weights * self.mix[:, m] * scale)
+        return Rules(points[:, :n_u], points[:, n_u:] + self.offset * scale, weights * scale)
 
     def rest(self, u: Array, y: Array) -> Array:
         self._check_rows(u, y)
@@ -181,5 +181,5 @@ def _shapes(profile: Profile, members: Array, budget: int) -> tuple[tuple[int, .
     size = max(_linear_size(profile, member) + budget * int(member[RULES]) for member in members)
     return (
         *((count, size, n_y), (count, size, size), (count, n_y), (budget, width), (budget,)),
-        *((n_y, count + 1, count + 1), (n_y, count + 1), (n_y,), (width,), (n_y,), (4,)),
+        *((n_y, count + 1, count + 1), (n_y, count + 1), (n_y,), (width,), (width,), (4,)),
     )

@@ -132,7 +132,7 @@ def errors_in_time(data: Recording, errors: Mapping[str, FieldErrors]) -> Figure
     ]
     caption = "RLNE is the size of the whole error profile over that of the measured one; RE, the same for one reading."
     figure = panels("Error in time", [("RLNE [%]", rlne[::-1]), ("Largest RE [%]", re[::-1])], xaxis, caption)
-    figure.layout |= {key: figure.layout[key] | {"type": "log"} for key in ("yaxis", "yaxis2")}
+    figure.layout |= {key: figure.layout[key] | {"type": "log", "tickformat": "~g"} for key in ("yaxis", "yaxis2")}
     return figure
 
 

@@ -104,17 +104,17 @@ def _verdict(errors: dict[str, FieldErrors], count: int, rows: str, unit: str) -
 
 
 def _summary(errors: FieldErrors) -> dict[str, float | None]:
-    def median(values: Array) -> float | None:
-        return float(np.nanmedian(values)) if np.isfinite(values).any() else None
-
-    return {"rmse": errors.rmse, "tnae": np.nanmean(errors.tnae), "rlne": median(errors.rlne), "re": median(errors.re)}
+    """RE is unbounded where a reading is near zero, so it gets the median."""
+    rlne = np.nanmean(errors.rlne) if np.isfinite(errors.rlne).any() else None
+    re = np.nanmedian(errors.re) if np.isfinite(errors.re).any() else None
+    return {"rmse": errors.rmse, "tnae": np.nanmean(errors.tnae), "rlne": rlne, "re": re}
 
 
 def _table(errors: dict[str, FieldErrors], body: figures.Body) -> Table:
     unit = f" [{body.unit}]" if body.unit else ""
     return Table(
         title="One-step errors over the whole field",
-        columns=["Method", f"RMSE{unit}", f"Mean TNAE{unit}", "Median RLNE", "Median RE"],
+        columns=["Method", f"RMSE{unit}", f"Mean TNAE{unit}", "Mean RLNE", "Median RE"],
         rows=[[name, *_summary(e).values()] for name, e in errors.items()],
         caption=f"The frozen model learned nothing during the replay. {RIVAL} is the paper's rival, refitted to a "
         f"sliding window at every row (at most {MAX_FITS:,} times); it is left out if readings are often missing.",

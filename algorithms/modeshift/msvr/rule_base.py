@@ -36,7 +36,7 @@ def rule_table(body: Body) -> Table:
             conditions[-1] += f", but {_level(field[odd])} at {sensors[odd].name}"
         peak = np.abs(body.changes(effect)).argmax()
         then = f"add its shape, which peaks at {sensors[peak].name} ({_amount(effect[peak], sensors[peak], '+.2')})"
-        rows.append([str(number), " and ".join(conditions), then if effect.any() else "add nothing, at present"])
+        rows.append([str(number), " and ".join(conditions), then if effect.any() else "add nothing yet"])
     caption = "A rule fires in part when the previous sample is near its condition. Levels compare with training."
     caption += f" These are the {SHOWN} strongest of {count:,}." * (count > SHOWN)
     return Table(title="The rule base", columns=["Rule", "If", "Then"], rows=rows, caption=caption)
@@ -56,7 +56,7 @@ def rule_figures(body: Body) -> list[Figure]:
                 data=[trace | {"colorscale": "RdBu", "zmid": 0, "colorbar": bar | {"thickness": 12}}],
                 layout={"xaxis": body.axis, "yaxis": {"autorange": "reversed"}, "height": 160 + 18 * len(names)}
                 | {"margin": {"t": 16}},
-                caption="What each rule of the rule base adds to the prediction when it fires fully.",
+                caption="What each rule adds when it fires fully, before any mixing with linear predictions.",
             )
         )
     return figures

@@ -20,6 +20,8 @@ READ, MISSING, SUSPECT = range(3)  # What became of a sensor's last reading.
 WIDTH, COVERED = 2.0, 0.7
 RATE = 0.01
 """Of the running averages, which thus remember about a hundred samples."""
+FADING = 0.999
+"""Of the running maxima."""
 ABSURD = 1e9
 """A value this far out is an error code, not a reading."""
 
@@ -45,7 +47,7 @@ class Memory(NamedTuple):
     stride: Array
     """The largest recent move of each input and sensor."""
     reach: Array
-    """The largest reading that each sensor has given."""
+    """The largest recent value of each."""
     counts: Indices
 
 
@@ -60,8 +62,8 @@ class Past(NamedTuple):
     status: Array
     trusted: Array
     """How many of the lags were really measured."""
-    jumped: Array
-    """Whether the last row was a jump, which only the first member is built to follow at once."""
+    leader: Array
+    """If not 0, the member, counting from 1, that makes the next prediction alone."""
 
 
 @kernel
@@ -88,6 +90,9 @@ def follow(
     for b in range(len(states)):
         past = view(states[b], count + 1, depth, n_u, n_y)
         for k in range(y.shape[1]):
+            novel = learn and _novel(memory.reach, u[b, k])
+            if novel:  # No member has met such inputs, so the last value stands in, for this row and the next.
+                past.leader[0] = count + 1
             if u.shape[1]:
                 _predict(members, memory, past, u[b, k], features, point)
                 for j in range(n_y):
@@ -107,6 +112,8 @@ def follow(
                         leverage[m] = _update(members[m], memory, m, size, features[m], error, work)
                 if usable:
                     _remix(memory, past, reading)
+                if novel:
+                    past.leader[0] = count + 1
                 memory.counts[LEARNED if usable else SKIPPED] += 1
             for j in range(n_y):
                 if not np.isnan(reading[j]):
@@ -161,12 +168,22 @@ def _predict(members: Array, memory: Memory, past: Past, u: Array, features: Arr
     for j in range(n_y):
         mixed = 0.0
         for m in range(count + 1):
-            mixed += (1.0 * (m == 0) if past.jumped[0] else memory.mix[j, m]) * past.guesses[m, j]
+            mixed += (1.0 * (m + 1 == past.leader[0]) if past.leader[0] else memory.mix[j, m]) * past.guesses[m, j]
         for m in range(count + 1):
             for lag in range(depth - 1, 0, -1):
                 past.y[m, lag, j] = past.y[m, lag - 1, j]
             past.y[m, 0, j] = mixed
-    past.jumped[0] = 0
+    past.leader[0] = 0
+
+
+@kernel
+def _novel(reach: Array, u: Array) -> bool:
+    novel = False
+    for i in range(len(u)):
+        if abs(u[i]) < ABSURD:
+            novel |= abs(u[i]) > 3 * max(reach[i], 2.0)
+            reach[i] = max(FADING * reach[i], abs(u[i]))
+    return novel
 
 
 @kernel
@@ -183,7 +200,7 @@ def _screen(memory: Memory, past: Past, u: Array, reading: Array) -> bool:
             past.trusted[0], move = -1, 2 * stride
         if not abs(u[i]) < ABSURD:
             past.trusted[0] = min(past.trusted[0], 0)
-        memory.stride[i] = max(0.999 * memory.stride[i], move)
+        memory.stride[i] = max(FADING * memory.stride[i], move)
     near = usable = 0
     for j in range(n_y):
         near += (reading[j] - past.y[-1, 0, j]) ** 2 < 16 * memory.noise[-1, j]
@@ -194,7 +211,7 @@ def _screen(memory: Memory, past: Past, u: Array, reading: Array) -> bool:
         far, stride = seasoned and error**2 > 100 * memory.noise[-1, j], memory.stride[n_u + j]
         before, past.status[j] = past.status[j], READ
         if np.isnan(error):
-            past.status[j], bound = MISSING, 2 * memory.reach[j] + 3
+            past.status[j], bound = MISSING, 2 * memory.reach[n_u + j] + 3
             for m in range(len(past.y)):  # Left to itself, the estimate of a dead sensor could run away.
                 past.y[m, 0, j] = min(max(past.y[m, 0, j], -bound), bound)
         elif far and min(move, abs(error)) > (1.5 * stride if lone else 10 * max(stride, 0.3)):
@@ -209,8 +226,8 @@ def _screen(memory: Memory, past: Past, u: Array, reading: Array) -> bool:
                     past.y[m, lag, j] += error
             reading[j], usable = np.nan, usable - 1
         else:
-            memory.stride[n_u + j] = max(0.999 * stride, move)
-            memory.reach[j] = max(memory.reach[j], abs(reading[j]))
+            memory.stride[n_u + j] = max(FADING * stride, move)
+            memory.reach[n_u + j] = max(FADING * memory.reach[n_u + j], abs(reading[j]))
     return usable > 0 and past.trusted[0] > 0
 
 
@@ -311,14 +328,15 @@ def _correct(weights: Array, covariance: Array, size: int, k: Array, error: Arra
 def _remix(memory: Memory, past: Past, reading: Array) -> None:
     """Move each sensor's mix towards the one with the least recent squared error, there and over the whole field."""
     products, mix, (count, n_y) = memory.products, memory.mix, past.guesses.shape
-    pooled, error, surprise = np.zeros((count, count)), np.empty(count), 0.0
+    pooled, error, surprise, share = np.zeros((count, count)), np.empty(count), 0.0, 0.0
     for j in range(n_y):
+        share += mix[j, 0] / n_y
         if not np.isnan(reading[j]):
             best, variance = np.inf, memory.noise[-1, j] + 1e-12
             for m in range(count):
                 error[m] = reading[j] - past.guesses[m, j]
                 best = min(best, error[m] ** 2)
-            surprise += min(error[0] ** 2, error[-2] ** 2) / variance / n_y
+            surprise += best / variance / n_y
             for m in range(count):  # Clipped, so that one bad moment is soon forgiven.
                 error[m] = min(max(error[m] / np.sqrt(variance + 0.1 * best), -10), 10)
             for m in range(count):
@@ -327,7 +345,8 @@ def _remix(memory: Memory, past: Past, reading: Array) -> None:
         for m in range(count):
             for n in range(count):
                 pooled[m, n] += products[j, m, n] / n_y
-    past.jumped[0] = surprise > 30
+    # Only the first member is built to follow a jump at once. It takes the lead, if it has been suiting this plant.
+    past.leader[0] = surprise > 30 and share > 0.2
     for j in range(n_y):
         for m in range(count):
             for n in range(m):  # The best trade of weight between two members has a closed form.

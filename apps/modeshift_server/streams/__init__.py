@@ -1,0 +1,1 @@
+"""Live streams: a model that follows samples as they come."""
