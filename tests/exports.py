@@ -33,7 +33,7 @@ def two_grades(rows=2400):
     moisture = np.full(rows, 10.0)
     for k in range(10, rows):
         pole, delay = POLE[grades[k]], DEAD_TIME[grades[k]]
-        moisture[k] = pole * moisture[k - 1] + (1 - pole) * (15 - 0.2 * steam[k - delay] + 0.5 * speed[k - 1])
+        moisture[k] = pole * moisture[k - 1] + (1 - pole) * (15 - 0.2 * steam[k - 1 - delay] + 0.5 * speed[k - 1])
     moisture += random.normal(0, 0.01, rows)
     lines = []
     for k in range(rows):

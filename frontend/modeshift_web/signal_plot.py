@@ -50,7 +50,8 @@ def signal_figure(
             traces.append(line(x, y, signal.name, MEASURED, breaks, yaxis=axis, opacity=0.5, hoverinfo="skip"))
             y = np.where(highlight[rows], y, np.nan)
         traces.append(line(x, y, signal.name, COLOURS[0], breaks, yaxis=axis))
-    layout["xaxis"] = timeline.axis | {"anchor": axis, "showspikes": True, "spikemode": "across", "spikethickness": 1}
+    spike = {"showspikes": True, "spikemode": "across", "spikethickness": 1}
+    layout["xaxis"] = timeline.axis | spike | {"anchor": axis, "range": timeline.x[[0, -1]]}
 
     if modes and len(x):
         strip = len(data.signals) + 1
@@ -60,7 +61,8 @@ def signal_figure(
             "tickvals": list(range(len(modes))),
             "ticktext": [text(name if len(name) <= 16 else f"{name[:15]}…") for name, _ in modes],
             "ticklabelstandoff": 4,
-            **dict.fromkeys(("showgrid", "zeroline"), False),
+            "showgrid": False,
+            "zeroline": False,
             "fixedrange": True,
         }
         for number, (name, stretches) in enumerate(modes):

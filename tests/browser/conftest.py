@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.people import PASSWORD
 from tests.servers import Server
 
-PATIENCE_MS = 120_000  # Only keeps a broken test from hanging.
+PATIENCE_MS = 90_000  # Only keeps a broken test from hanging.
 
 
 @pytest.fixture(scope="session")

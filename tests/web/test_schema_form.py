@@ -20,6 +20,7 @@ class Settings(BaseModel):
     method: Method = Method.FAST
     horizon: int | Literal["free"] = "free"
     hidden: list[int] | None = None
+    limits: list[float] = []
     lags: dict[str, list[int]] = {}
 
 
@@ -37,7 +38,8 @@ def test_each_kind_of_setting():
     typed = {"order": "3", "rate": "1e-3", "refit": "False", "method": "paper", "horizon": "5", "hidden": "10, 5"}
     expected = {"order": 3, "rate": 0.001, "refit": False, "method": "paper", "horizon": 5, "hidden": [10, 5]}
     assert values(**typed, lags='{"u": [1]}') == expected | {"lags": {"u": [1]}}
-    assert values(hidden="[]") == {"hidden": []}
+    assert values(hidden="[]", limits="-1.5, 9") == {"hidden": [], "limits": [-1.5, 9]}
+    assert "valid number" in values(limits="-999,9")["limits"][0]
 
 
 def test_an_error_stands_at_its_field_which_keeps_what_was_typed():

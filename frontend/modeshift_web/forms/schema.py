@@ -1,6 +1,7 @@
 """Forms made from pydantic models, so that settings are declared once."""
 
 import json
+import re
 from collections.abc import Collection
 from typing import Any, Generic, TypeVar
 
@@ -60,9 +61,14 @@ class JsonText(forms.JSONField):
 class ListText(JsonText):
     """A list, typed with commas between its items, or as JSON if an item has a comma in it."""
 
+    def __init__(self, *, of_fractions: bool, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        # Between digits, a comma may be a decimal comma: it is left in, and the number refused.
+        self.separator = r"(?<!\d),|,(?!\d)" if of_fractions else ","
+
     def to_python(self, value: Any) -> Any:
         if isinstance(value, str) and value.strip() and not value.lstrip().startswith("["):
-            return [item.strip() for item in value.split(",")]
+            return [item.strip() for item in re.split(self.separator, value)]
         return super().to_python(value)
 
     def bound_data(self, data: Any, initial: Any) -> Any:
@@ -93,8 +99,8 @@ def _field(name: str, spec: dict[str, Any], definitions: dict[str, Any]) -> form
         case "string":
             field = forms.CharField(strip=False, **common)
         case "array":
-            field = ListText(**common)
-            field.help_text += " Type a list as a, b or as []."
+            field = ListText(of_fractions=kind.get("items", {}).get("type") == "number", **common)
+            field.help_text += " Separate items with a comma and a space; [] is the empty list."
         case "object":
             field = JsonText(**common)
             field.help_text += ' Type it as JSON: {"name": …}.'

@@ -6,6 +6,15 @@
 
   const tool = () => document.querySelector("[name=tool]:checked")?.value ?? "zoom";
 
+  const fields = () => ["start", "end"].map((end) => document.getElementById(`id_stretch-${end}`));
+
+  // The stretch in the form, shaded across every panel.
+  function shapes() {
+    const [x0, x1] = fields().map((field) => field?.value);
+    const band = { type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, fillcolor: "#e8710a", opacity: 0.25, line: { width: 0 } };
+    return x0 && x1 ? [band] : [];
+  }
+
   async function refresh() {
     const query = new URLSearchParams({ start: range[0], end: range[1] });
     const request = (latest = fetch(`${plot.dataset.url}&${query}`));
@@ -13,7 +22,7 @@
     const spec = response.ok && (await response.json());
     if (request !== latest) return;
     if (!spec) return notify("The plot could not be loaded. Reload the page to try again.");
-    Object.assign(spec.layout, { dragmode: tool(), selectdirection: "h" });
+    Object.assign(spec.layout, { dragmode: tool(), selectdirection: "h", shapes: shapes() });
     if (range[0] !== "") spec.layout.xaxis.range = [...range];
     await plots.draw(plot, spec, { doubleClick: "autosize", modeBarButtonsToRemove: ["lasso2d", "select2d", "resetScale2d"] });
     plot.dataset.range = range.join("/");
@@ -30,11 +39,10 @@
 
   plot.on("plotly_selected", (selection) => {
     if (!selection?.range) return;
-    const panel = document.getElementById("by-dragging");
-    const fields = panel.querySelector("form").elements;
-    [fields["stretch-start"].value, fields["stretch-end"].value] = rounded(selection.range.x);
-    panel.open = true;
-    fields["stretch-name"].focus({ preventScroll: true });
+    rounded(selection.range.x).forEach((value, end) => (fields()[end].value = value));
+    Plotly.relayout(plot, { selections: [], shapes: shapes() });
+    for (const way of document.querySelectorAll("#marking details")) way.open = way.id === "by-dragging";
+    document.getElementById("id_stretch-name").focus({ preventScroll: true });
   });
 
   // Drop the digits that are far finer than a drag can be.
@@ -47,7 +55,10 @@
     return [start, end].map((value) => (long ? value.split(".")[0] : value));
   }
 
-  document.addEventListener("change", ({ target }) => target.name === "tool" && Plotly.relayout(plot, { dragmode: tool() }));
+  document.addEventListener("change", ({ target }) => {
+    if (target.name === "tool") Plotly.relayout(plot, { dragmode: tool() });
+    if (fields().includes(target)) Plotly.relayout(plot, { shapes: shapes() });
+  });
   document.addEventListener("click", ({ target }) => target.matches("#by-dragging:not([open]) summary") && document.querySelector("[name=tool][value=select]").click());
   document.addEventListener("modeschange", refresh);
 })();
