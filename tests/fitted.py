@@ -13,8 +13,6 @@ from modeshift_server.modes.drafts import from_stretches
 from modeshift_server.modes.services import create_modes
 from modeshift_server.registry.services import register
 
-STEP_RESPONSE = [0, 0.25, 0.375, 0.4375, 0.46875]
-
 
 def plant(rows=300, seed=0, gain=0.25, noise=0.0):
     rng = np.random.default_rng(seed)

@@ -7,7 +7,8 @@ from modeshift_server.registry import aliases, services
 from modeshift_server.registry.models import AliasEntry, AliasRequest
 from modeshift_server.runs.services import Order, start_run
 from tests.exports import as_upload
-from tests.fitted import STEP_RESPONSE, add_mode, add_version, plant_model
+from tests.fits import STEP_RESPONSE
+from tests.fitted import add_mode, add_version, plant_model
 
 
 @pytest.mark.parametrize("at", [0, 120])

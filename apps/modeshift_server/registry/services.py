@@ -159,7 +159,7 @@ def delete_version(version: ModelVersion, *, by: User) -> None:
 @transaction.atomic
 def delete_model(model: RegisteredModel, *, by: User) -> None:
     """Delete every version, children first, or none."""
-    require_owner(model, by, Role.ADMIN)
+    require_owner(model, by, Role.EDITOR)
     for version in lock(model).versions.order_by("-number"):
         delete_version(version, by=by)
     audit(model.team, by, "model.delete", model)

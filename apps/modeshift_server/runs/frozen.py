@@ -1,7 +1,7 @@
 """Checks on a run's frozen inputs, which need no rows to be loaded."""
 
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise, product
 
 from modeshift.data.recording import quoted
 from modeshift.errors import InputError
@@ -31,11 +31,22 @@ def require_signals(data: FrozenData, team: Team, names: Sequence[str]) -> None:
 
 def overlap(one: Sequence[FrozenData], other: Sequence[FrozenData]) -> bool:
     """Whether any row is in both."""
-    parts = [[part for data in side for part in data["parts"]] for side in (one, other)]
-    return any(a["checksum"] == b["checksum"] and _meet(a["stretches"], b["stretches"]) for a, b in product(*parts))
+    return _count([*one, *other]) < _count(one) + _count(other)
 
 
-def _meet(one: list[list[int]], other: list[list[int]]) -> bool:
-    """Each list is disjoint in itself, so any two neighbours that overlap come from different lists."""
-    ordered = sorted([*one, *other])
-    return any(later[0] < earlier[1] for earlier, later in pairwise(ordered))
+def repeats_rows(sources: Sequence[FrozenData]) -> bool:
+    return _count(sources) < sum(stop - start for _, start, stop in _stretches(sources))
+
+
+def _stretches(sources: Sequence[FrozenData]) -> list[tuple[str, int, int]]:
+    parts = [part for source in sources for part in source["parts"]]
+    return sorted((part["checksum"], start, stop) for part in parts for start, stop in part["stretches"])
+
+
+def _count(sources: Sequence[FrozenData]) -> int:
+    """How many different rows there are."""
+    count, reached = 0, Counter[str]()
+    for file, start, stop in _stretches(sources):
+        count += max(stop - max(start, reached[file]), 0)
+        reached[file] = max(reached[file], stop)
+    return count

@@ -1,10 +1,12 @@
 """A run, as the worker sees it."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 from modeshift.core.result import Notice, Result
 from modeshift.core.task import Task
+from modeshift.data.recording import quoted
 from modeshift.data.storage import from_parquet
 from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.jobs.handlers import Attempt, Handler, register
@@ -52,7 +54,8 @@ class RunPlugin(Handler):
         run = Run.objects.get(job=attempt.job)
         out = attempt.folder / "out"
         result = Result.model_validate_json((out / "result.json").read_bytes())
-        result.warnings = [*_seen_data(run), *result.warnings]
+        if result.scores:
+            result.warnings = [*_seen_data(run), *result.warnings]
         judgement = result.model_dump(mode="json", include={"verdict", "grade", "scores"})
         outcome = Outcome(judgement | {"software": result.run["software"]})
 
@@ -65,9 +68,7 @@ class RunPlugin(Handler):
                 message = "The model that this job made was not kept: it comes from one that you may not download."
                 result.warnings.append(Notice(code="not-kept", message=message))
             elif not outcome.run.get("reproduced"):
-                outcome.version = facts | judgement | result.model_dump(mode="json", include={"warnings"})
-                outcome.version["origin"] = {key: result.run[key] for key in ("plugin", "params", "seed", "software")}
-                outcome.version["file"] = attempt.keep("out/model.msm")
+                outcome.version = facts | _card(run, result) | {"file": attempt.keep("out/model.msm")}
 
         (out / "result.json").write_text(result.model_dump_json(), encoding="utf-8")
         outcome.run["result_file"] = attempt.keep("out/result.json")
@@ -91,15 +92,26 @@ class RunPlugin(Handler):
         Run.objects.filter(pk=run.pk).update(**stored.run)
 
 
+def _card(run: Run, result: Result) -> dict[str, Any]:
+    """What a version keeps of its result. Share holders will read it, so a quoted dataset's name is left out."""
+    private = {part["name"] for data in (*run.data, *run.test) for part in data["parts"]} - {*run.inputs, *run.outputs}
+
+    def public(text: str) -> str:
+        return reduce(lambda text, name: text.replace(f"'{name}'", "the data"), private, text)
+
+    return {
+        "origin": {key: result.run[key] for key in ("plugin", "params", "seed", "software")},
+        "verdict": public(result.verdict),
+        "grade": result.grade,
+        "scores": [score.model_dump(mode="json") for score in result.scores],
+        "warnings": [{"code": warning.code, "message": public(warning.message)} for warning in result.warnings],
+    }
+
+
 def _seen_data(run: Run) -> list[Notice]:
     """Only the server knows that a model is being scored on the rows that it was made from."""
     judged_on = run.test if run.role in DERIVING else run.data
     makers = Run.objects.filter(team=run.team, version__in=run.used_versions.all()).select_related("version__model")
-    return [
-        Notice(
-            code="seen-data",
-            message=f"'{maker.version}' was made from some of these rows, so its scores here may flatter it.",
-        )
-        for maker in makers
-        if overlap(maker.data, judged_on)
-    ]
+    seen = [str(maker.version) for maker in makers if overlap(maker.data, judged_on)]
+    message = f"Some of these rows were used to make {quoted(seen, 5)}, so the scores on them may flatter."
+    return [Notice(code="seen-data", message=message)] if seen else []

@@ -23,7 +23,7 @@ from modeshift_server.modes.models import Mode
 from modeshift_server.registry.access import require_own_mode, require_owner, require_usable
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.registry.services import check_name, snapshot
-from modeshift_server.runs.frozen import given_versions, overlap, require_signals
+from modeshift_server.runs.frozen import given_versions, overlap, repeats_rows, require_signals
 from modeshift_server.runs.models import Run
 from modeshift_server.runs.plugins import DERIVING
 from modeshift_server.teams.access import require_role
@@ -71,6 +71,8 @@ def start_run(order: Order, *, team: Team, by: User, parent: Job | None = None, 
         require_signals(source, team, inputs if order.models else [*inputs, *outputs])
     if overlap(data, test):
         raise InputError("The test data shares rows with the data to fit, so its scores would flatter the model.")
+    if plugin.role in DERIVING and repeats_rows(data):
+        raise InputError("The chosen modes and datasets share rows, so no rows could be held out. Choose each once.")
     mode = order.mode or (Mode.objects.filter(pk=data[0]["mode"]).first() if len(data) == 1 else None)
     upload = order.upload
     if isinstance(upload, Recording):

@@ -12,6 +12,7 @@ from django.utils.http import urlencode
 
 from modeshift.core.discovery import catalogue
 from modeshift.core.plugin import Plugin
+from modeshift.core.plugin import Role as PluginRole
 from modeshift.data.recording import Signal
 from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.modes.models import Mode
@@ -91,7 +92,8 @@ class RunForm(forms.Form):
         super().__init__(given if posted else None, initial=given.dict())
         self.plugin, self.given = plugin, given
         self.picked: dict[str, list[Any]] = {}
-        titles = [(each.id, each.title) for each in catalogue().available.values()]
+        plugins = sorted(catalogue().available.values(), key=lambda each: list(PluginRole).index(each.role))
+        titles = [(each.id, each.title) for each in plugins]
         self.fields["plugin"] = forms.ChoiceField(
             label="Task", choices=titles, widget=forms.RadioSelect, help_text=plugin.description
         )
@@ -114,7 +116,8 @@ class RunForm(forms.Form):
 
     @property
     def sources(self) -> list[Mode | DatasetVersion]:
-        return [*self.picked["mode"], *self.picked["dataset"]]
+        """Datasets are offered newest first, but rows are held out from the end."""
+        return [*self.picked["mode"], *sorted(self.picked["dataset"], key=lambda version: version.dataset_id)]
 
     @property
     def advanced_is_open(self) -> bool:

@@ -10,6 +10,7 @@ from django.http import QueryDict
 from modeshift.core.model import Model
 from modeshift.core.profile import Channel
 from modeshift.data.recording import Recording
+from modeshift.evaluation.responses import step_responses
 
 MAX_ROWS = 20_000
 MAX_STEPS = 50
@@ -74,24 +75,20 @@ class PlanForm(forms.Form):
         return replace(Recording.from_arrays(columns, sample_time=self.model.profile.sample_time), time=time)
 
     def _example(self) -> dict[str, str]:
-        """Every input at its median, and one step within the training range."""
-        profile = self.model.profile
-        rows = min(max(12 * max(output.memory for output in profile.outputs), 10 * self.model.history, 50), 2000)
-        rows = float(f"{rows:.1g}")
-        example = {f"u{number}": _round(c, np.median(c.quantiles)) for number, c in enumerate(profile.inputs)}
-        if moving := next((channel for channel in profile.inputs if channel.std), None):
-            middle = np.median(moving.quantiles)
-            far = max(moving.low, moving.high, key=lambda end: abs(end - middle))
-            step = {
-                "input": moving.name,
-                "at": f"{rows / 10 * self.period:g}",
-                "to": _round(moving, (middle + far) / 2),
-            }
-            example |= {f"s0-{name}": value for name, value in step.items()}
+        """Every input at its mean, then a step in the one that matters most, for as long as that takes."""
+        channels = {channel.name: channel for channel in self.model.profile.channels}
+        example = {f"u{number}": _round(c, c.mean) for number, c in enumerate(self.model.profile.inputs)}
+        rows = 100.0
+        if responses := step_responses(self.model):
+            largest = max(responses, key=lambda r: np.abs(r.change).max() / channels[r.output.name].scale)
+            rows = float(f"{min(10 * (largest.time_constant or 20) + 2 * (largest.delay or 0) + 10, MAX_ROWS):.1g}")
+            moved = channels[largest.input.name]
+            to = moved.mean + largest.size * (1 if moved.mean + largest.size <= moved.high else -1)
+            example |= {"s0-input": moved.name, "s0-at": f"{rows / 10 * self.period:g}", "s0-to": _round(moved, to)}
         return example | {"length": f"{rows * self.period:g}"}
 
 
-def _round(channel: Channel, value: Any) -> str:
+def _round(channel: Channel, value: float) -> str:
     """To about a hundredth of the signal's range."""
     span = (channel.high - channel.low) or abs(value) * 1e-3 or 1.0
     return f"{round(float(value), 2 - int(np.floor(np.log10(span)))):.15g}"

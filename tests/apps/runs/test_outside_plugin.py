@@ -34,7 +34,7 @@ class Peak(Plugin):
     def run(self, params, ctx, task):
         peak = params.factor * task.data.y.max()
         return Result(
-            verdict=f"The <b>peak</b> is {peak:.3f}.",
+            verdict=f"The <b>peak</b> is {peak:.3f}. It is in '{task.data.name}'.",
             tables=[Table(title="Peaks", columns=["Signal", "Peak"], rows=[["<i>y</i>", peak]])],
             next_steps=[NextStep(label="Triple it", plugin=self.id, params={"factor": 3})],
             model=task.models[0] if task.models else None,
@@ -99,3 +99,12 @@ def test_it_cannot_hand_over_a_model_that_is_shared_only_to_run(api, admin, outs
 
     assert [warning.code for warning in Run.objects.get().result.warnings] == ["not-kept"]
     assert ModelVersion.objects.count() == 1
+
+
+def test_a_dataset_that_its_verdict_names_is_left_out_of_the_model_card(api, editor, work):
+    body = {"plugin": "acme.peak", "datasets": [add_data(editor).pk], "models": [add_version(editor).pk]}
+    api(editor).post("/api/v1/runs/", body)
+    work()
+
+    run = Run.objects.get()
+    assert run.verdict.endswith("It is in 'Secret campaign'.") and run.version.verdict.endswith("It is in the data.")

@@ -5,7 +5,8 @@ from numpy.testing import assert_allclose
 from modeshift_server.registry import aliases
 from modeshift_server.runs import predictions
 from tests.exports import as_upload
-from tests.fitted import STEP_RESPONSE, add_mode, add_version
+from tests.fits import STEP_RESPONSE
+from tests.fitted import add_mode, add_version
 
 STEP = {"u": [0, 1, 1, 1, 1, 1]}
 

@@ -61,8 +61,8 @@ def test_a_fit_becomes_a_version_that_can_be_checked_downloaded_and_reproduced(a
 
 
 def test_a_share_shows_nothing_of_the_training_data(api, browse, admin, outsider, finish):
-    data = add_data(admin, "Secret campaign", rows=12)  # So few rows that a warning says why none were held out.
-    fit = finish(body=FIT | {"datasets": [data.pk], "params": {"order": 1}})
+    data = add_data(admin, "Secret campaign")
+    fit = finish(body=FIT | {"datasets": [data.pk]})
     version = ModelVersion.objects.get()
     shares.share(version.model, "utilities", by=admin, download=True)
     client, pages = api(outsider), browse(outsider)
@@ -115,7 +115,9 @@ def test_test_data_may_touch_the_training_rows_but_not_share_them(api, editor):
         return api(editor).post("/api/v1/runs/", FIT | {"modes": [early.pk]} | test)
 
     assert post(test_modes=[late.pk]).status_code == 202
+    assert post(modes=[early.pk, late.pk]).status_code == 202
     assert "shares rows" in post(test_datasets=[data.pk]).json()["detail"]
+    assert "share rows" in post(datasets=[data.pk]).json()["detail"]
 
 
 def test_only_editors_start_runs_and_only_on_what_they_can_see(api, editor, viewer, outsider):

@@ -27,7 +27,7 @@ def jobs(request: HttpRequest) -> HttpResponse:
     found = Job.objects.visible_to(request.user).defer("log", "payload")
     if (state := request.GET.get("state")) in State.values:
         found = found.filter(state=state)
-    if words := request.GET.get("search", "").replace("\0", ""):
+    if words := request.GET.get("search", ""):
         found = found.filter(title__icontains=words)
     else:
         found = found.filter(parent=None)
@@ -51,6 +51,8 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
         steps = run.result.next_steps if run.result else []
         # A version's own buttons already offer to check it on other data.
         context["steps"] = [(i, step) for i, step in enumerate(steps) if not (run.version and _is_check(step))]
+    elif job.is_batch:
+        context["made"] = [run.version_id for run in context["runs"] if run.version_id]
     return render(request, "runs/job.html", context)
 
 
