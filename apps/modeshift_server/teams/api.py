@@ -5,6 +5,7 @@ from functools import cached_property
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins
 from rest_framework.generics import RetrieveAPIView
 from rest_framework.routers import SimpleRouter
@@ -62,6 +63,7 @@ class TeamViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ReadOnlyMode
         services.rename_team(team, serializer.validated_data.get("name", team.name), by=caller(self.request))
 
 
+@extend_schema(parameters=[OpenApiParameter("slug", str, "path")])
 class WithinTeam(mixins.ListModelMixin, GenericViewSet):
     """A list below /teams/{slug}/."""
 
