@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import shlex
 import signal
 import socket
 import sys
@@ -69,6 +70,7 @@ def _name_site(listener: socket.socket) -> None:
 
 
 def _prepare(demo: bool) -> None:
+    from django.conf import settings
     from django.core.management import call_command
     from django.db import OperationalError, connection
 
@@ -83,7 +85,8 @@ def _prepare(demo: bool) -> None:
     chosen = os.environ.get("MODESHIFT_ADMIN_PASSWORD")
     if (password := create_first_admin(chosen)) and not chosen:
         click.echo(f"Sign in as admin with the password {password}")
-        click.echo("It is shown only now. Should you lose it, run: modeshift manage reset_password admin")
+        command = ["modeshift", "manage", "--home", str(settings.HOME), "changepassword", "admin"]
+        click.echo(f"It is shown only now. Should you lose it, run: {shlex.join(command)}")
     if demo:
         call_command("demo")
     connection.close()

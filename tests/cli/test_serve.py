@@ -52,3 +52,24 @@ def test_a_fit_survives_a_killed_worker_and_a_killed_server(tmp_path):
         assert server.finished(job)["attempt"] == 3
         assert step_response(server.client(), job) == pytest.approx(STEP_RESPONSE, abs=1e-6)
         wait_until(lambda: not any((server.home / "scratch").iterdir()), "the attempts' folders to go")
+
+
+@pytest.mark.slow
+def test_a_site_that_sends_mail_offers_a_reset_link(tmp_path):
+    env = {"MODESHIFT_EMAIL_URL": f"filemail:///{tmp_path}/mail", "MODESHIFT_EMAIL_FROM": "site@plant.example"}
+    with Server(tmp_path, "--no-worker", env=env, people={}) as server, httpx.Client(base_url=server.url) as browser:
+        server.manage("add_user", "admin", "--email", "admin@plant.example")
+        assert "/accounts/password/reset/" in browser.get("/accounts/login/").text
+        for address in ("unknown@plant.example", "admin@plant.example"):
+            form = {"email": address, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+            assert (
+                "Look in your mail" in browser.post("/accounts/password/reset/", data=form, follow_redirects=True).text
+            )
+        [mail] = (tmp_path / "mail").iterdir()
+        [link] = re.findall(rf"{server.url}/\S+", mail.read_text())
+        assert "Set password" in browser.get(link, follow_redirects=True).text
+
+
+def test_a_command_in_the_wrong_home_says_so(tmp_path):
+    done = subprocess.run([MODESHIFT, "manage", "create_token", "admin", "--home", tmp_path], capture_output=True)
+    assert (done.returncode, f"The home is {tmp_path}" in done.stderr.decode()) == (2, True)

@@ -36,7 +36,7 @@ class Child:
                 stderr=log,
                 process_group=0,
             )
-        with suppress(psutil.Error, OSError):
+        with suppress(psutil.Error, OSError, ValueError):
             self.process.nice(self.process.nice() + NICENESS)
             # Should the machine run out of memory first, Linux is to kill the job and spare the worker.
             Path(f"/proc/{self.process.pid}/oom_score_adj").write_text("1000")

@@ -35,6 +35,7 @@ def submit_job(
             f"{team} has reached its limit of {settings.TEAM_QUEUED_JOBS:,} waiting jobs. Wait, or cancel some."
         )
     profile = f"{kind}:{profile}"[:100]
+    behind = parent.children.count() if parent else 0
     job = Job.objects.create(
         kind=kind,
         team=team,
@@ -43,9 +44,10 @@ def submit_job(
         payload=payload or {},
         parent=parent,
         profile=profile,
-        due=queue.due_time(profile, behind=parent.children.count() if parent else 0),
+        due=queue.due_time(profile, behind=behind),
     )
-    transaction.on_commit(wake_worker)
+    if behind < settings.TEAM_RUNNING_JOBS:  # A woken worker goes on to the rest of a batch by itself.
+        transaction.on_commit(wake_worker)
     return job
 
 

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError, ProgrammingError
 
 from modeshift.errors import InputError
 from modeshift_server.teams.models import User
@@ -18,6 +20,9 @@ class ServerCommand(BaseCommand):
             return super().execute(*args, **options)
         except (InputError, OSError) as error:
             raise CommandError(str(error), returncode=2) from error
+        except (OperationalError, ProgrammingError) as error:
+            hint = f"Has `modeshift serve` run with these settings? The home is {settings.HOME}."
+            raise CommandError(f"Cannot use the database: {error}. {hint}", returncode=2) from error
 
 
 def find_user(name: str) -> User:
