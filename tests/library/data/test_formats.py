@@ -80,7 +80,7 @@ def test_durations_in_a_workbook_run_past_a_day():
 def test_another_sheet_can_be_named():
     book = workbook(One=[["a"], [1], [2]], Two=[["b"], [3], [4]])
     assert (recording(book).names, recording(book, sheet="Two").names) == (("a",), ("b",))
-    with pytest.raises(InputError, match="no sheet 'Three'. It has 'One', 'Two'"):
+    with pytest.raises(InputError, match=r"no sheet 'Three'\. It has 'One', 'Two'"):
         recording(book, sheet="Three")
 
 

@@ -16,7 +16,7 @@ PLAIN = text([NAMES, *rows()])
 BARE, UNITS = ["Time", "Flow", "Temp"], ["", "kg/h", "°C"]
 SAME_LOG = {
     "plain": PLAIN,
-    **{name: PLAIN.encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")},
+    **{name: PLAIN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
     "big-endian": ("\ufeff" + PLAIN).encode("utf-16-be"),
     "gzip": gzip.compress(PLAIN.encode()),
     "crlf": PLAIN.replace("\n", "\r\n"),

@@ -173,6 +173,12 @@ def test_a_value_is_not_held_past_the_age_limit():
     assert (data["Valve"].tolist(), data.breaks.tolist()) == ([10, 10, 10, 50], [3])
 
 
+def test_an_output_that_stops_is_not_held_in_an_irregular_log():
+    times = np.cumsum(np.random.default_rng(0).exponential(5, 50))
+    data = recording(text(["time_s,u,y", *([t, 1, "" if k else 7] for k, t in enumerate(times))]))
+    assert np.isnan(data["y"][data.time >= times[1]]).all()
+
+
 def test_a_long_silence_in_an_irregular_log_is_a_gap():
     times = np.cumsum(np.random.default_rng(0).exponential(5, 400))
     times[200:] += 1e8

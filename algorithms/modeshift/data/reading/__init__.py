@@ -1,7 +1,7 @@
 """The one reader: from a file or a data frame to a recording, with an account of how it was read.
 
-`formats` turns the source into a table of columns. `time_columns` and `clock` find its time, and `rows` the rows that are data.
-`numbers` and `tags` make tracks of the other columns, `ordering` sorts them, `grid` spaces them evenly,
+`formats` turns the source into a table of columns. `time_columns` and `clock` find its time, and `rows` the rows that
+are data. `numbers` and `tags` make tracks of the other columns, `ordering` sorts them, and `grid` spaces them evenly.
 `corrections` applies the rest of the recipe, and `checks` flags what looks wrong.
 """
 
@@ -79,7 +79,7 @@ def inspect(
 ) -> Reading:
     """Read a path, a file's bytes, or a pandas or polars frame, and say how it was read.
 
-    `recipe` corrects the reader's assumptions. Columns named in `signals` stay signals even if they look like time
+    `recipe` corrects the reader's assumptions. Numbers named in `signals` stay signals even if they look like time
     or a counter. An unreadable or ambiguous file raises `InputError`.
     """
     name = name or (Path(source).name if isinstance(source, str | os.PathLike) else "")

@@ -26,7 +26,7 @@ class Body:
         """`plain` says, for each column, whether it seems to hold plain numbers."""
         as_text = [False] * len(plain)
         *cells, extra = self._parse(self.data, self.start, [*plain, False])
-        if (row := (extra.str.strip_chars() != "").arg_true().first()) is not None:
+        for row in (extra.str.strip_chars() != "").arg_true()[:1]:
             raise too_many_cells(self.separator.join(str(column[row] or "") for column in [*cells, extra]))
         if any(plain) and self.decimal_comma and self._has_points(cells):
             return self.columns(as_text)

@@ -65,7 +65,7 @@ def _flat_lines(recording: Recording, name: str, sizes: Array) -> list[Note]:
         return []
     edges = np.flatnonzero(np.diff(np.r_[False, still, False]))
     starts, lengths = edges[::2], edges[1::2] - edges[::2]
-    moving = np.count_nonzero(sizes > 0)
+    moving = int(np.count_nonzero(sizes > 0))
     # Set values and valves rest after nearly every move; a live sensor seldom does.
     resting = len(starts) / max(moving, 1)
     ordinary = np.median(lengths) if len(lengths) > 4 else 1

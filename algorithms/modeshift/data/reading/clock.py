@@ -75,6 +75,7 @@ def _seconds_in_day(column: Column, findings: Findings) -> Array:
     if unit := "ms" if fits(column.title, words.MILLISECONDS_NAME) else stated_unit(column):
         return values * SECONDS[unit]
     known = values[np.isfinite(values)]
+    values = np.where(np.isfinite(values), values, np.nan)
     if known.max(initial=0) < 1:
         return np.round(values * DAY, 3)
     if (known % 100 < 60).all() and (known // 100 % 100 < 60).all() and known.max() >= 100:

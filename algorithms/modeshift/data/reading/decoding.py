@@ -37,6 +37,8 @@ def as_utf8(data: bytes, findings: Findings) -> bytes:
 
 def _encoding(data: bytes) -> str:
     """The first candidate that fits. The library's own ranking is for prose, and misjudges columns of numbers."""
+    if data[1:4:2] == b"\0\0":
+        return "utf-16-le"  # With no byte order mark, which the library needs.
     matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
     fitting = {name for match in matches for name in match.could_be_from_charset}
     return next((name for name in ENCODINGS if name in fitting), "utf_8").replace("_", "-")

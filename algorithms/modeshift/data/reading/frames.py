@@ -46,7 +46,7 @@ def _from_pandas(data: Any) -> pl.Series:
         return pl.Series(data.to_numpy("timedelta64[us]"))
     if data.dtype.kind != "M":
         return pl.Series(
-            [None if empty else str(cell) for cell, empty in zip(data, data.isna(), strict=True)], dtype=str
+            [None if empty else str(cell) for cell, empty in zip(data, data.isna(), strict=True)], dtype=pl.String
         )
     if data.dt.tz is None:
         return pl.Series(data.to_numpy("datetime64[us]"))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from modeshift.data import limits
 from modeshift.data.reading.clock import Clock
 from modeshift.data.reading.table import Findings, Track
-from modeshift.data.recording import SAMPLE_TIME_TOLERANCE, Array, Indices, Recording, Signal
+from modeshift.data.recording import SAMPLE_TIME_TOLERANCE, Array, Indices, Recording, Signal, quoted
 from modeshift.data.resample import next_tick, since_midnight
 
 JITTER = 0.3
@@ -19,10 +20,30 @@ GAP = 1.5
 """A step this many times the usual one has skipped a sample."""
 ON_CHANGE_AGE = 10
 """A value logged on change is held for this many of its signal's longer intervals."""
+_FEW = 8
+"""So few samples say nothing about how often a signal is logged."""
 _ROUND_STEPS = np.array(
     [base * 10.0**power for power in range(-9, 1) for base in (1, 2, 5)]
     + [10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 21_600, 43_200, 86_400]
 )
+
+
+@dataclass(frozen=True, eq=False)
+class _Samples:
+    """A track at its own times."""
+
+    track: Track
+    times: Array
+    values: np.ndarray
+    age_limit: float
+
+    def held(self, at: Array) -> Track:
+        slack = 1e-6 * (np.diff(at[:2]).sum() or 1e-3)
+        latest = np.searchsorted(self.times, at + slack, side="right") - 1
+        fresh = (latest >= 0) & (at - self.times[latest] <= self.age_limit + slack)
+        values = self.values[latest]
+        values[~fresh] = None if self.track.is_label else np.nan
+        return Track(self.track.name, self.track.unit, values, fresh)
 
 
 def on_grid(clock: Clock, tracks: list[Track], restarts: Indices, findings: Findings) -> Recording:
@@ -35,7 +56,11 @@ def on_grid(clock: Clock, tracks: list[Track], restarts: Indices, findings: Find
         return _held(clock, tracks, restarts, findings)
     if is_log or findings.recipe.age_limit:
         limits.check_shape(len(rows), len(tracks))
-        tracks = [_hold(*_samples(track, time), track, rows, step, findings) for track in tracks]
+        samples = _samples(tracks, time, step, findings)
+        tracks = [own.held(rows) for own in samples]
+        if slower := [own for own in samples if step and own.age_limit > step]:
+            names = quoted((own.track.name for own in slower), 6)
+            findings.note("assumed", f"Between their samples, {names} hold their values, {_for_how_long(slower)}.")
     ratios = np.diff(rows) / (step or 1)
     breaks = np.union1d(restarts, np.flatnonzero((ratios > GAP) | (ratios < 2 - GAP)) + 1)
     return _recording(replace(clock, time=rows), tracks, step, breaks)
@@ -74,17 +99,6 @@ def _recording(clock: Clock, tracks: list[Track], step: float | None, breaks: In
     )
 
 
-def _samples(track: Track, time: Array) -> tuple[Array, np.ndarray]:
-    """The times and values of a track. In a column that is mostly filled, an empty cell is a missing value."""
-    if track.rows is not None:
-        return time[track.rows], track.values
-    filled = np.flatnonzero(track.sampled)
-    if len(filled) < 2 or len(filled) > 0.8 * (filled[-1] + 1 - filled[0]):
-        if len(filled) != 1 or track.is_label:
-            return time, track.values
-    return time[filled], track.values[filled]
-
-
 def _natural_step(times: list[Array]) -> float:
     """The usual interval of the busiest signal: exact if it is regular, or else a round number."""
     busiest = max(times, key=len)
@@ -109,52 +123,66 @@ def _scans(time: Array, tracks: list[Track]) -> Array:
     return ends if (ends - starts).max() < step / 2 and np.mean(waits > GAP * step) <= 0.05 else time[:0]
 
 
-def _age_limit(times: Array, row_step: float | None, findings: Findings) -> float:
-    if findings.recipe.age_limit:
-        return findings.recipe.age_limit
-    if len(times) < 2:
-        return np.inf
+def _samples(tracks: list[Track], time: Array, row_step: float | None, findings: Findings) -> list[_Samples]:
+    stated = findings.recipe.age_limit
+    picks = [slice(None) if track.rows is not None else _sampled_rows(track, bool(stated)) for track in tracks]
+    times = [time[pick if track.rows is None else track.rows] for track, pick in zip(tracks, picks, strict=True)]
+    most = max(map(len, times))
+    return [
+        _Samples(track, own, track.values[pick], stated or _age_limit(own, most, row_step))
+        for track, own, pick in zip(tracks, times, picks, strict=True)
+    ]
+
+
+def _sampled_rows(track: Track, always_hold: bool) -> Indices | slice:
+    """In a sparse column, an empty cell means no change. In one that is filled as far as it goes, it is missing."""
+    filled = np.flatnonzero(track.sampled)
+    if len(filled) and (always_hold or track.is_label or len(filled) <= 0.8 * (filled[-1] + 1 - filled[0])):
+        return filled
+    return slice(None)
+
+
+def _age_limit(times: Array, most: int, row_step: float | None) -> float:
+    """`most` is the busiest signal's number of samples."""
+    if len(times) == 1 or len(times) <= min(_FEW, most / 4):
+        return np.inf  # A set value, which lasts as long as the log does.
     step = regular_step(times)
     if step and row_step and step < GAP * row_step:
         return row_step / 2  # It is sampled for every row, so a row without it has a missing cell.
-    if step and len(times) > 8:
+    if step and len(times) > _FEW:
         return GAP * step
     return ON_CHANGE_AGE * float(np.quantile(np.diff(times), 0.75, method="lower"))
 
 
-def _hold(times: Array, values: np.ndarray, track: Track, at: Array, step: float | None, findings: Findings) -> Track:
-    slack = 1e-6 * (np.diff(at[:2]).sum() or 1e-3)
-    latest = np.searchsorted(times, at + slack, side="right") - 1
-    fresh = (latest >= 0) & (at - times[latest] <= _age_limit(times, step, findings) + slack)
-    held = np.where(fresh, values[latest], None if track.is_label else np.nan)  # type: ignore[arg-type]
-    return Track(track.name, track.unit, held, fresh)
+def _for_how_long(samples: list[_Samples]) -> str:
+    low, high = (extreme(own.age_limit for own in samples) for extreme in (min, max))
+    if low == high:
+        return "until the next" if low == np.inf else f"for at most {low:g} s"
+    return f"for at most {low:g} s, or longer where samples are rarer"
 
 
 def _held(clock: Clock, tracks: list[Track], restarts: Indices, findings: Findings) -> Recording:
-    samples = [_samples(track, clock.time) for track in tracks]
-    step = _natural_step([times for times, _ in samples])
+    samples = _samples(tracks, clock.time, None, findings)
+    step = _natural_step([own.times for own in samples])
     if grid := findings.recipe.grid:
-        step = grid / np.ceil(grid / step - SAMPLE_TIME_TOLERANCE).clip(1)
-    ages = [_age_limit(times, None, findings) for times, _ in samples]
-    longest = max((age for age in ages if age < np.inf), default=np.ptp(clock.time))
+        step = grid / max(1, math.ceil(grid / step - SAMPLE_TIME_TOLERANCE))
+    longest = max((own.age_limit for own in samples if own.age_limit < np.inf), default=np.ptp(clock.time))
 
     # Grid points are made only where some value is fresh, so a long silence costs nothing.
     offset = since_midnight(clock.origin)
     time = clock.time + offset
     silences = np.flatnonzero(np.diff(time) > longest + step)
     first = next_tick(time[np.r_[0, silences + 1]], step)
-    last = next_tick(np.r_[time[silences] + longest, time[-1]], step)
+    last = np.r_[np.floor((time[silences] + longest) / step), next_tick(time[-1:], step)]
     counts = np.maximum(last - first + 1, 1)
     limits.check_shape(int(counts.sum()), len(tracks))
     ticks = np.unique(np.concatenate([start + np.arange(count) for start, count in zip(first, counts, strict=True)]))
     at = ticks * step - offset
 
-    held = [_hold(*sample, track, at, None, findings) for sample, track in zip(samples, tracks, strict=True)]
+    held = [own.held(at) for own in samples]
     breaks = np.union1d(np.flatnonzero(np.diff(ticks) > 1) + 1, np.searchsorted(at, clock.time[restarts]))
-    recording = _recording(replace(clock, time=at), held, float(step), breaks)
-    shortest = min(longest, *ages)
-    limit = f"{longest:g} s" if shortest == longest else f"{shortest:g} to {longest:g} s, depending on the signal"
-    findings.note("assumed", f"Values are put on a grid of {step:g} s by holding each one, for at most {limit}.")
-    findings.settle(grid=float(step))
+    recording = _recording(replace(clock, time=at), held, step, breaks)
+    findings.note("assumed", f"Values are put on a grid of {step:g} s by holding each, {_for_how_long(samples)}.")
+    findings.settle(grid=step)
     fresh = np.any([track.sampled for track in held], axis=0)
     return recording if fresh.all() else recording.take(fresh)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 
 from modeshift.data.limits import MAX_HEADER_ROWS
 from modeshift.data.notes import counted
@@ -33,7 +33,7 @@ class Layout:
         rows = [_padded(self.header[row], width) for row in self.name_rows] or [[""] * width]
         *groups, names = rows
         # A group's name stands over its first column only.
-        groups = [list(accumulate(group, lambda left, cell: cell or left)) for group in groups]
+        groups = [_filled_right(group) for group in groups]
         used = [bool(name) or column.filled().any() for name, column in zip(names, columns, strict=True)]
         headings = [" ".join(dict.fromkeys(filter(None, cells))) for cells in zip(*groups, names, strict=True)]
         units = _padded([] if self.units_row is None else self.header[self.units_row], width)
@@ -86,6 +86,11 @@ def _check_upright(rows: list[list[str]], used: list[int]) -> None:
         raise InputError("Its signals seem to run along the rows. Transpose it, so that each signal is a column.")
 
 
+def _filled_right(row: list[str]) -> list[str]:
+    last = ""
+    return [last := cell or last for cell in row]
+
+
 def _padded(row: list[str], width: int) -> list[str]:
     return (row + [""] * width)[:width]
 
@@ -132,7 +137,8 @@ def _with_status_words(rows: list[list[str]], profile: dict[int, CellKind]) -> l
 
 def _first_data_row(rows: list[list[str]], profile: dict[int, CellKind]) -> int:
     """The first row like the data, unless it is one of a few details that stand above the real names."""
-    start, seen, above = None, 0, []
+    start, seen = None, 0
+    above: list[list[str]] = []
     rows = _with_status_words(rows, profile)
     for index, row in enumerate(rows):
         role = _role(row, profile)
@@ -171,7 +177,7 @@ def _name_rows(header: list[list[str]], near: list[int], used: list[int], profil
 
     full = [row for row in near if 2 * len(cells(row, used)) > len(used) or len(cells(row, measured)) == len(measured)]
     if not full:  # Too few names for the data: the caller refuses that, rather than guess which belongs where.
-        return [row for row in near[-1:] if row == len(header) - 1 and len(cells(row, used)) > 1]
+        return [row for row in near[-1:] if row == len(header) - 1 and sum(map(bool, header[row])) > 1]
     best = max(full, key=merit)
     names = cells(best, measured)
     if len(set(names)) < len(measured) and best - 1 in near and len(cells(best - 1, used)) > 1:

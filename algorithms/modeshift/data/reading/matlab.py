@@ -92,7 +92,7 @@ def _columns(arrays: dict[str, np.ndarray], length: int) -> list[Column]:
             # A lone matrix is a table with no header.
             names.append(name if len(vectors) == 1 else f"{name}_{number}" if len(arrays) > 1 else "")
             if vector.dtype.kind in "OU":
-                columns.append(Column.of(pl.Series([str(c) if np.size(c) else None for c in vector], dtype=str)))
+                columns.append(Column.of(pl.Series([str(c) if np.size(c) else None for c in vector], dtype=pl.String)))
             else:
                 columns.append(Column(vector.astype(np.float64)))
     return name_columns(columns, names)

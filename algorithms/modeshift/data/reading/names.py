@@ -10,8 +10,9 @@ from modeshift.data.reading.table import Column
 
 _PREFIXED = r"[pnuµμmcdhkMG]?(?:[msgltLAVWJNKFHST]|Pa|bar[ag]?|Hz|Wh|Ah|VAr?|var|mol|Ohm|ohm|Ω|Nm|Sm|rad|cal|Gy|Sv)"
 _WORDS = (
-    r"(?i:deg(?:rees?)?[ _]?[cfk]?|celsius|fahrenheit|kelvin|percent|pct|ppm[vw]?|ppb|ph|rpm|psi[agd]?|atm|torr|kpa[ag]?"
-    r"|(?:mm|in)(?:hg|h2o|wc)|(?:milli|micro)?sec(?:ond)?s?|msec|min(?:ute)?s?|h|hrs?|hours?|d|days?|in|ft|lbs?|lbf|gal|gpm"
+    r"(?i:deg(?:rees?)?[ _]?[cfk]?|celsius|fahrenheit|kelvin|percent|pct|ppm[vw]?|ppb|ph|rpm"
+    r"|psi[agd]?|atm|torr|kpa[ag]?|(?:mm|in)(?:hg|h2o|wc)"
+    r"|(?:milli|micro)?sec(?:ond)?s?|msec|min(?:ute)?s?|h|hrs?|hours?|d|days?|in|ft|lbs?|lbf|gal|gpm"
     r"|lpm|slpm|sccm|s?cfm|tph|bbl|bpd|btu|hp|db[am]?|ntu|cp|cst|brix|rh|volts?|amps?|watts?|newtons?|met(?:er|re)s?"
     r"|lit(?:er|re)s?|tons?|tonnes?|counts?|lux|mph|kw|kwh|bar|kg|a\.?u\.?)"
 )

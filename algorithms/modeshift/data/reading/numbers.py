@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from modeshift.data.notes import counted
-from modeshift.data.reading.cells import NUMBER, STAMP, STATUS, SWITCHES, TIME_OF_DAY, matches
+from modeshift.data.reading.cells import NUMBER, STAMP, STATUS, SWITCHES, TIME_OF_DAY, kind_of, matches
 from modeshift.data.reading.names import UNIT
 from modeshift.data.reading.table import Column, Findings, Track
 from modeshift.data.recording import Array, quoted
@@ -18,10 +18,8 @@ from modeshift.errors import InputError
 _WITH_POINT = r"[-+]?(?:\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?(?:e[-+]?\d+)?"
 _WITH_COMMA = r"[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?(?:e[-+]?\d+)?"
 _NINES = [digits + fraction for digits in (999, 9999, 99999, 999999, 9999999) for fraction in (0, 0.9, 0.99)]
-SENTINELS = frozenset(
-    [*_NINES, *(-nines for nines in _NINES), -999.25, -6999, -7999, 7999, -8888, -32768, -32767, 32767, 65535]
-    + [2**31 - 1, -(2**31), 2**32 - 1]
-)
+_INTEGER_ENDS = [-(2**15), 1 - 2**15, 2**15 - 1, 2**16 - 1, -(2**31), 2**31 - 1, 2**32 - 1]
+SENTINELS = frozenset([*_NINES, *(-nines for nines in _NINES), *_INTEGER_ENDS, -999.25, -6999, -7999, 7999, -8888])
 ABSURD = 1e20
 """Too large for a signal that also has ordinary values."""
 IMPOSSIBLE = 1e30
@@ -29,7 +27,7 @@ IMPOSSIBLE = 1e30
 
 
 def to_track(column: Column, findings: Findings) -> Track:
-    if column.name not in findings.signals and is_text(column):
+    if column.name not in (findings.recipe.signals or []) and is_text(column):
         labels = column.strings().str.replace(r"^'([=+\-@])", "${1}")
         return Track(column.name, None, labels.to_numpy(), column.filled())
     values = to_numbers(column, findings)
@@ -45,7 +43,9 @@ def to_numbers(column: Column, findings: Findings) -> Array:
     if column.has_only_status_words:
         return column.numbers
     values = column.numbers.copy()
-    values[column.text_rows] = _parse(_split_unit(column)[0], column.name, findings).to_numpy()
+    # Setting the common status words aside saves tidying every cell.
+    rest = ~column.text.is_in([cell for cell in set(column.sample) if kind_of(cell) == "status"]).to_numpy()
+    values[column.text_rows[rest]] = _parse(_split_unit(column)[0].filter(rest), column.name, findings).to_numpy()
     return values
 
 
@@ -53,22 +53,21 @@ def is_text(column: Column) -> bool:
     """Status words never make a column text. Other words do, unless the numbers are more, or more varied."""
     if column.stamps is not None:
         return True
-    if column.has_only_status_words or column.share(NUMBER) == 1:
+    if column.has_only_status_words or (column.share(NUMBER) and column.share(f"{NUMBER}|{STATUS}") == 1):
         return False
     if 2 * len(column.text) > len(column) and column.share(f"{STAMP}|{TIME_OF_DAY}") > 0.5:
         return True
     cells = _split_unit(column)[0].value_counts(name="count")
-    distinct, counts = cells[:, 0], cells["count"]
-    numeric = matches(distinct, "|".join([NUMBER, *SWITCHES]))
-    wordy = ~numeric & ~matches(distinct, STATUS)
+    distinct, counts = cells[:, 0], cells[:, 1].to_numpy()
+    measured, switches, status = (matches(distinct, p).to_numpy() for p in (NUMBER, "|".join(SWITCHES), STATUS))
+    wordy = ~(measured | switches | status)
     plain = column.numbers[~np.isnan(column.numbers)]
     if not wordy.any():
         return False
-    measured = matches(distinct, NUMBER)
     if not len(plain) and not measured.any():
-        return counts.filter(numeric).sum() < 20 * counts.filter(wordy).sum()
-    more = len(plain) + counts.filter(measured).sum() > counts.filter(wordy).sum()
-    return not more and len(np.unique(plain)) + measured.sum() <= wordy.sum()
+        return bool(counts[switches].sum() < 20 * counts[wordy].sum())
+    more = len(plain) + counts[measured].sum() > counts[wordy].sum()
+    return bool(not more and len(np.unique(plain)) + measured.sum() <= wordy.sum())
 
 
 def evident_mark(text: pl.Series) -> Literal[".", ","] | None:
@@ -91,6 +90,8 @@ def _split_unit(column: Column) -> tuple[pl.Series, str | None]:
 def _parse(text: pl.Series, name: str, findings: Findings) -> pl.Series:
     if text.str.contains(r"[^0-9.,eE+-]|-$").any():
         text = _tidied(text)
+    elif findings.recipe.decimal_mark == "." and not text.str.contains(",", literal=True).any():
+        return text.cast(pl.Float64, strict=False)
     point, comma = matches(text, _WITH_POINT), matches(text, _WITH_COMMA)
     only_point, only_comma = (point & ~comma).any(), (comma & ~point).any()
     doubtful = text.filter(point & comma & text.str.contains("[.,]"))

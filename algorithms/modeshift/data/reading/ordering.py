@@ -183,7 +183,8 @@ def _carried(track: Track, rows: Indices, tied: np.ndarray) -> Track:
 def _report_clashes(clashes: int, rows: int, findings: Findings) -> None:
     if clashes > max(3, rows / 2):
         raise InputError(
-            f"{clashes:,} of its {rows:,} rows have the time of another row, with other values. If a column tells them "
-            "apart, set `tag_column` in a recipe; if they are evenly sampled, set `time_columns` to [] and `sample_time`."
+            f"{clashes:,} of its {rows:,} rows have the time of another row, with other values. "
+            "If a column tells them apart, set `tag_column` in a recipe; "
+            "if they are evenly sampled, set `time_columns` to [] and `sample_time`."
         )
     findings.note("dropped", f"{counted(clashes, 'row')} had the time of a later row, whose values are kept.")

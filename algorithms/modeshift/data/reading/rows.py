@@ -37,7 +37,7 @@ def data_rows(table: Table, time: Array, time_columns: list[Column], findings: F
     for row in cells if len(rows) else []:
         _check_same_table(row, table)
     measured = [any(kind_of(cell) == "number" for cell in row) for row in cells]
-    if not len(rows) or len(inside) * np.mean(measured or [0]) > max(1, _MOST_UNTIMED * len(time)):
+    if not len(rows) or len(inside) * np.mean(measured or [False]) > max(1, _MOST_UNTIMED * len(time)):
         raise _unreadable(time_columns, inside)
     footer = np.arange(rows[-1] + 1, len(time))
     if sum(any(kind_of(c) == "number" for c in row) for row in _cells(table, footer[:1000])) > min(

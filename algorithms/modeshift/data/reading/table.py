@@ -146,7 +146,7 @@ class Findings:
 
     recipe: Recipe
     signals: frozenset[str] = frozenset()
-    """Columns that stay signals, whatever they look like."""
+    """Columns of numbers that stay signals, even if they look like time or a counter."""
     notes: list[Note] = field(default_factory=list)
 
     def settle(self, **assumptions: object) -> None:

@@ -43,9 +43,9 @@ def find_tag_column(table: Table, clock: Clock, findings: Findings) -> Column | 
         if fits(column.title, words.VALUE_NAME) or not (is_id or is_text(column)):
             continue
         tags = column.strings()
-        if not 1 < tags.n_unique() <= len(tags) / 2:
+        if not 1 < tags.drop_nulls().n_unique() <= len(tags) / 2:
             continue
-        alternates = (tags != tags.shift()).mean() > 0.3  # type: ignore[operator]
+        alternates = tags.ne_missing(tags.shift()).sum() > 0.3 * len(tags) + 1
         explains = pl.DataFrame({"tag": tags, "time": clock.time}).n_unique() > 1.2 * times
         lone_value = sum(not is_text(other) for other in others if other is not column) == 1
         if (explains and (alternates or has_value or (lone_value and clock.origin))) or (alternates and has_value):

@@ -49,7 +49,9 @@ def read_text(data: bytes, findings: Findings) -> Table:
     _check_names_cover(layout, sample, separator)
 
     by_column = [list(filter(None, cells)) for cells in zip_longest(*sample, [""] * width)]
-    if mark := findings.recipe.decimal_mark or evident_mark(pl.Series([c for row in sample for c in row], dtype=str)):
+    if mark := findings.recipe.decimal_mark or evident_mark(
+        pl.Series([c for row in sample for c in row], dtype=pl.String)
+    ):
         findings.settle(decimal_mark=mark)
     if mark == "," and width == 1:
         findings.note("assumed", "It is read as one column, with commas for decimal marks.")

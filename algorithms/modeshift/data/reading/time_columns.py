@@ -55,7 +55,7 @@ def spare_clocks(table: Table, clock: Clock, used: list[Column], findings: Findi
 
 def _kind(column: Column, findings: Findings) -> Literal["stamp", "duration", "elapsed", "counter"] | None:
     """Text is known by its form. Numbers need a name for time or for a counter, and must behave like one."""
-    if column.name in findings.signals:
+    if column.name in (findings.recipe.signals or []):
         return None
     if column.stamps is not None or holds(column, STAMP):
         return "stamp"
@@ -64,7 +64,7 @@ def _kind(column: Column, findings: Findings) -> Literal["stamp", "duration", "e
     timed = stated_unit(column) or not column.unit or fits(column.unit, f"{TIME_PATTERN}|utc")
     named = fits(column.title, words.TIME_NAME) or (column.title == "T" and stated_unit(column))
     counter = fits(column.title, words.COUNTER_NAME) and (column.title or column.name == "column 1")
-    if not ((named and timed) or counter) or is_text(column):
+    if not ((named and timed) or counter) or column.name in findings.signals or is_text(column):
         return None
     values = to_numbers(column, Findings(findings.recipe))
     values = values[np.isfinite(values)]

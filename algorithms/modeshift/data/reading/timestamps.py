@@ -50,11 +50,13 @@ def parse_stamps(text: pl.Series, header: str, findings: Findings, time_of_day: 
         candidates.append(_Candidate(order, formats, micros + time_of_day * 1e6))
     most = max(candidate.read for candidate in candidates)
     candidates = [candidate for candidate in candidates if candidate.read == most]
-    best = _steadiest(candidates, example, findings) if most else candidates[0]
-    if best.order != "ymd" and not fits(example, f".*{MONTH}.*"):
-        findings.settle(day_first=best.order == "dmy")
-    if len(best.formats) == 1:
-        findings.settle(time_format=best.formats[0])
+    best, is_guess = _steadiest(candidates, example, findings) if most else (candidates[0], True)
+    if not is_guess:  # The next export may settle what this one doesn't, so a guess stays out of the recipe.
+        numeric = best.order != "ymd" and not fits(example, f".*{MONTH}.*")
+        findings.settle(
+            day_first=best.order == "dmy" if numeric else None,
+            time_format=best.formats[0] if len(best.formats) == 1 else None,
+        )
     if any("%#z" in pattern for pattern in best.formats):
         return _at_first_offset(text, best.micros, findings)
     return best.micros
@@ -195,18 +197,15 @@ def _format_of(example: str, order: str) -> str:
     return re.sub(r"%[.#]?[A-Za-z]|\d+|[A-Za-z]+", field, pattern).replace(".%f", "%.f")
 
 
-def _steadiest(candidates: list[_Candidate], example: str, findings: Findings) -> _Candidate:
+def _steadiest(candidates: list[_Candidate], example: str, findings: Findings) -> tuple[_Candidate, bool]:
+    """The best reading, and whether another is just as good."""
     best, *others = sorted(candidates, key=_Candidate.unsteadiness)
-    others = [other for other in others if not np.array_equal(other.micros, best.micros, equal_nan=True)]
-    if others:
-        reason = (
-            "The file doesn't settle this, and the time between rows is the same either way"
-            if others[0].unsteadiness() == best.unsteadiness()
-            else "That gives the steadier clock"
-        )
+    tied = bool(others) and others[0].unsteadiness() == best.unsteadiness()
+    if any(not np.array_equal(other.micros, best.micros, equal_nan=True) for other in others):
+        reason = "The time between rows is the same either way" if tied else "That gives the steadier clock"
         message = f"Dates such as {example} are ambiguous, and are read {_ORDERS[best.order]}. {reason}"
         findings.note("assumed", f"{message}; set `day_first` to change it.")
-    return best
+    return best, tied
 
 
 def _at_first_offset(text: pl.Series, utc: Array, findings: Findings) -> Array:
