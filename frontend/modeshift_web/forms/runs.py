@@ -16,6 +16,7 @@ from modeshift.core.plugin import Role as PluginRole
 from modeshift.data.recording import Signal
 from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.modes.models import Mode
+from modeshift_server.paging import first
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs.models import Run
 from modeshift_server.runs.services import MAX_SEED, Data, Order
@@ -166,7 +167,7 @@ class RunForm(forms.Form):
         common = {name: Signal(name, unit).label for name, unit in units[0].items() if all(name in u for u in units)}
         chosen = {role: self.given.getlist(role) for role in ("inputs", "outputs")}
         if not (self.is_bound or any(name in common for names in chosen.values() for name in names)):
-            recent = Run.objects.visible_to(user).values("inputs", "outputs")[:20]
+            recent = first(Run.objects.visible_to(user), 20).values("inputs", "outputs")
             chosen = next((r for r in recent if r["outputs"] and {*r["inputs"], *r["outputs"]} <= set(common)), chosen)
         for role, about in (("inputs", "What drives the process."), ("outputs", "What the model should predict.")):
             needed = getattr(self.plugin.needs, role)
@@ -183,7 +184,7 @@ class RunForm(forms.Form):
     def _offer(self, name: str, label: str, visible: QuerySet, usual: QuerySet, *, several: bool = True) -> None:
         """Offer the first of the `usual` rows, and whichever others have been picked."""
         picked = self.picked[name] = pick(visible, self.given.getlist(name))[: None if several else 1]
-        rows = list(usual[:MOST_OFFERED])
+        rows = list(first(usual, MOST_OFFERED))
         choices = [(row.pk, _label(row)) for row in (*(row for row in picked if row not in rows), *rows)]
         self.initial[name] = [row.pk for row in picked]
         self.fields[name] = (

@@ -2,10 +2,10 @@
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from modeshift_server.paging import IdPaginator
 from modeshift_server.registry import services, shares
 from modeshift_server.registry.access import require_owner
 from modeshift_server.registry.models import AliasRequest, ModelVersion, RegisteredModel, Tag
@@ -33,7 +33,7 @@ def models(request: HttpRequest) -> HttpResponse:
         "tag": Tag.objects.filter(model__in=visible).values_list("name", "name"),
     }
     context = {
-        "page": Paginator(found.for_list(), 50).get_page(request.GET.get("page")),
+        "page": IdPaginator(found.for_list(), 50).get_page(request.GET.get("page")),
         "filters": [(name, request.GET.get(name), rows.distinct()[:MOST_CHOICES]) for name, rows in choices.items()],
         "filtered": any(request.GET.values()),
         "can_edit": caller(request).teams(Role.EDITOR).exists(),
@@ -47,7 +47,7 @@ def model(request: HttpRequest, pk: int) -> HttpResponse:
     requests = AliasRequest.objects.visible_to(request.user).filter(state=AliasRequest.State.OPEN, version__model=model)
     context = {
         "model": model,
-        "page": Paginator(versions, 50).get_page(request.GET.get("page")),
+        "page": IdPaginator(versions, 50).get_page(request.GET.get("page")),
         "has_archived": model.versions.filter(archived=True).exists(),
         "aliases": model.history.in_use().select_related("mode", "version", "created_by", "fallback__version"),
         "requests": requests.select_related("version__model", "mode", "created_by"),

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from modeshift_server.paging import first
 from modeshift_server.registry import aliases, services
 from modeshift_server.registry.access import may_download, require_owner
 from modeshift_server.registry.models import ModelVersion
@@ -43,7 +44,7 @@ def version(request: HttpRequest, pk: int) -> HttpResponse:
         "form": form,
         "run": run,
         "parent": ModelVersion.objects.visible_to(user).filter(pk=version.parent_id or 0).first(),
-        "uses": own_runs.filter(used_versions=version).for_list()[:10],
+        "uses": first(own_runs.filter(used_versions=version), 10).for_list(),
         "may_download": may_download(version, user),
         "signals": [("Input", version.inputs), ("Output", version.outputs)],
         **(provenance(run, user) | {"given_models": []} if run else {}),

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,6 +15,7 @@ from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.jobs.models import Job, State
 from modeshift_server.jobs.queue import place_in_queue, workers_alive
 from modeshift_server.jobs.services import cancel_job
+from modeshift_server.paging import IdPaginator
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs.batches import batch_runs
 from modeshift_server.runs.models import Run
@@ -32,7 +32,7 @@ def jobs(request: HttpRequest) -> HttpResponse:
     else:
         found = found.filter(parent=None)
     runs = Prefetch("run", Run.objects.only("scores", "grade", "version").prefetch_related("version__model"))
-    page = Paginator(found.prefetch_related("team", "created_by", runs), 50).get_page(request.GET.get("page"))
+    page = IdPaginator(found.prefetch_related("team", "created_by", runs), 50).get_page(request.GET.get("page"))
     context = {
         "page": page,
         "states": State.choices,
