@@ -46,14 +46,14 @@ def test_from_a_raw_export_to_a_model_of_one_grade_with_its_dead_time(page):
 
 
 def test_a_refused_file_can_be_corrected_without_choosing_it_again(page):
-    days = "\n".join(["Day,Flow", *(f"0{day}/0{month}/2025,{day * month}" for day, month in [(1, 2), (3, 4), (5, 9)])])
-    upload(page, "days.csv", days.encode())
-    expect(page.get_by_role("alert")).to_contain_text("day_first")
+    lines = [f"2025-01-01 10:0{k},{k % 2},2025-01-01 10:{k}7,{k % 3}" for k in range(5)]
+    upload(page, "clocks.csv", "\n".join(["First,Flow,Second,Level", *lines]).encode())
+    expect(page.get_by_role("alert")).to_contain_text("two clocks")
 
     page.get_by_text("Advanced: say how to read it").click()
-    page.get_by_label("Day first").select_option("Yes")
+    page.get_by_label("Drop").fill("First, Flow")
     page.get_by_role("button", name="Upload").click()
-    expect(page.locator(".stats")).to_contain_text("2025-02-01")
+    expect(page.locator(".stats")).to_contain_text("10 min")
 
 
 def test_a_large_file_is_read_by_the_worker_then_zoomed_and_marked(page, server):

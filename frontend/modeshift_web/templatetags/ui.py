@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms, template
 from django.core.paginator import Page
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 register = template.Library()
 
@@ -15,14 +15,10 @@ SECTIONS = {"datasets": "Datasets", "modes": "Modes", "models": "Models", "runs"
 @register.simple_tag(takes_context=True)
 def sections(context: template.RequestContext) -> list[dict[str, Any]]:
     """The main navigation. A section is current on every page below its path."""
-    links = []
-    for name, label in SECTIONS.items():
-        try:
-            url = reverse(name)
-        except NoReverseMatch:
-            continue
-        links.append({"label": label, "url": url, "current": context.request.path.startswith(url)})
-    return links
+    urls = {label: reverse(name) for name, label in SECTIONS.items()}
+    return [
+        {"label": label, "url": url, "current": context.request.path.startswith(url)} for label, url in urls.items()
+    ]
 
 
 @register.inclusion_tag("partials/field.html")

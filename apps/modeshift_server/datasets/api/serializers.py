@@ -4,6 +4,7 @@ import pydantic
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from modeshift.core.params import explain
 from modeshift.data.recipe import Recipe
 from modeshift_server.datasets.models import Dataset, DatasetShare, DatasetVersion
 from modeshift_server.teams.fields import ScopedField, TeamField
@@ -17,8 +18,7 @@ class RecipeField(serializers.JSONField):
         try:
             return Recipe.model_validate(super().to_internal_value(data))
         except pydantic.ValidationError as refusal:
-            faults = [": ".join([*map(str, error["loc"]), error["msg"]]) for error in refusal.errors()]
-            raise serializers.ValidationError(faults) from None
+            raise serializers.ValidationError(explain(refusal)) from None
 
 
 class DatasetVersionSerializer(serializers.ModelSerializer):

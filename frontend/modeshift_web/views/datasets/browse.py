@@ -16,7 +16,7 @@ from modeshift_web.views.plot import plot_context
 
 def datasets(request: HttpRequest) -> HttpResponse:
     found = Dataset.objects.visible_to(request.user).filter(archived="archived" in request.GET)
-    found = found.filter(name__icontains=request.GET.get("search", "").replace("\0", "")).with_latest()
+    found = found.filter(name__icontains=request.GET.get("search", "")).with_latest()
     context = {
         "page": Paginator(found, 50).get_page(request.GET.get("page")),
         "can_edit": caller(request).teams(Role.EDITOR).exists(),

@@ -26,7 +26,7 @@ MOST_STRETCHES, MOST_OTHERS = 50, 100
 
 def modes(request: HttpRequest) -> HttpResponse:
     found = Mode.objects.visible_to(request.user).filter(archived="archived" in request.GET)
-    found = found.filter(name__icontains=request.GET.get("search", "").replace("\0", "")).with_parts()
+    found = found.filter(name__icontains=request.GET.get("search", "")).with_parts()
     context = {
         "page": Paginator(found, 50).get_page(request.GET.get("page")),
         "can_edit": caller(request).teams(Role.EDITOR).exists(),
