@@ -73,3 +73,14 @@ def test_a_site_that_sends_mail_offers_a_reset_link(tmp_path):
 def test_a_command_in_the_wrong_home_says_so(tmp_path):
     done = subprocess.run([MODESHIFT, "manage", "create_token", "admin", "--home", tmp_path], capture_output=True)
     assert (done.returncode, f"The home is {tmp_path}" in done.stderr.decode()) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_backup_from_before_later_migrations_is_restored_and_migrated(tmp_path):
+    old, new = Server(tmp_path / "old"), Server(tmp_path / "new")
+    old.manage("migrate", "account")  # With the teams, which it depends on, but no other app.
+    old.manage("add_user", "founder", "--team", "kiln")
+    old.manage("backup", str(tmp_path / "old.zip"))
+    new.manage("restore", str(tmp_path / "old.zip"))
+    new.manage("migrate", "--check")
+    assert new.manage("add_user", "founder") == "Updated founder."

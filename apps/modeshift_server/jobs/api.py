@@ -64,7 +64,9 @@ class JobViewSet(ReadOnlyModelViewSet):
         return jobs.prefetch_related("team", "created_by").defer("log", "payload")
 
     def get_serializer_class(self) -> type[serializers.BaseSerializer]:
-        return {"list": JobSerializer, "log": JobLogSerializer}.get(self.action, JobDetailSerializer)
+        if self.action == "log":
+            return JobLogSerializer
+        return JobSerializer if self.action == "list" else JobDetailSerializer
 
     @extend_schema(request=None, responses={202: JobDetailSerializer})
     @action(detail=True, methods=["post"])

@@ -56,7 +56,7 @@ def follow_children(batch: Job) -> None:
     batch.progress = 1 - left / total if total else 1.0
     batch.message = f"{total - left} of {total} jobs finished"
     if not left:
-        batch.finished = Now()  # type: ignore[assignment]
+        batch.finished = Now()
         if batch.cancel_requested or counts[State.CANCELLED] == total:
             batch.state = State.CANCELLED
         elif counts[State.FAILED]:

@@ -14,7 +14,8 @@ class _Scoped(serializers.RelatedField):
     """Another team's row gets the same 404 as one that does not exist."""
 
     def get_queryset(self) -> QuerySet:
-        return super().get_queryset().visible_to(self.context["request"].user)  # type: ignore[attr-defined]
+        rows: Any = super().get_queryset()
+        return rows.visible_to(self.context["request"].user)
 
     def fail(self, key: str, **kwargs: Any) -> Any:
         if key == "does_not_exist":

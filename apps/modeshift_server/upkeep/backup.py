@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.core.files import File
@@ -65,14 +66,19 @@ def restore(path: Path) -> None:
     """Load a backup into a site that has no users. A restore that fails leaves it so, and can be repeated."""
     if User._meta.db_table in connection.introspection.table_names() and User.objects.exists():
         raise InputError("This site has data already. Restore into an empty home or an empty database.")
+    if not _is_whole(path):
+        raise InputError(f"{path} is not a Modeshift backup, or it is damaged.")
+    with ZipFile(path) as archive:
+        _load(archive)
+    call_command("migrate", verbosity=0)
+
+
+def _is_whole(path: Path) -> bool:
     try:
         with ZipFile(path) as archive:
-            if MANIFEST not in archive.namelist() or archive.testzip():
-                raise BadZipFile
-            _load(archive)
-    except (BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} is not a Modeshift backup, or it is damaged.") from error
-    call_command("migrate", verbosity=0)
+            return MANIFEST in archive.namelist() and archive.testzip() is None
+    except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        return False
 
 
 def _load(archive: ZipFile) -> None:
@@ -86,7 +92,7 @@ def _load(archive: ZipFile) -> None:
     executor.migrate(list(dict(migrations).items()))  # The last of each app, since their names are numbered.
 
     for name in archive.namelist():
-        if name.startswith("files/"):
+        if name.startswith("files/") and not name.endswith("/"):
             _read_file(archive, name)
     models = _models(executor, migrations)
     with transaction.atomic(), connection.cursor() as cursor:  # Foreign keys are checked at the end.
@@ -134,7 +140,7 @@ def _write_table(archive: ZipFile, model: type[Model]) -> None:
 def _read_table(archive: ZipFile, model: type[Model]) -> None:
     """Insert by SQL: through the models, fields that stamp the time would change."""
     columns, quote = _columns(model), connection.ops.quote_name
-    names = ", ".join(quote(field.column) for field in columns)
+    names = ", ".join(quote(str(field.column)) for field in columns)
     insert = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({', '.join(['%s'] * len(columns))})"
 
     def values(row: dict) -> list:
@@ -163,5 +169,9 @@ def _read_file(archive: ZipFile, name: str) -> None:
             default_storage.save(key, File(source))
             return
         with default_storage.open(key) as present:  # As when only the database moves.
-            if hashlib.file_digest(present, "sha256").digest() != hashlib.file_digest(source, "sha256").digest():
+            if _digest(present) != _digest(source):
                 raise InputError(f"The storage holds a different file named {key}. Restore into empty storage.")
+
+
+def _digest(file: Any) -> bytes:
+    return hashlib.file_digest(file, "sha256").digest()
