@@ -114,6 +114,11 @@ def test_labview_blocks_are_timed_by_their_headers(x_column):
     assert (data.origin, data.breaks.tolist()) == (datetime(2024, 3, 14, 10, 0, 0, 250_000), [4])
 
 
+def test_rows_filtered_out_of_a_frame_leave_a_gap():
+    data = read(pd.DataFrame({"u": FLOW, "y": TEMP}).drop(range(10, 15)))
+    assert (data.names, data.breaks.tolist()) == (("u", "y"), [10])
+
+
 def test_a_frame_keeps_its_empty_rows_and_is_not_changed():
     frame = pd.DataFrame({"u": [1, None, 3, 4], "y": [0.5, None, -9999, 0.7]})
     assert_array_equal(read(frame).values, [[1, 0.5], [np.nan, np.nan], [3, np.nan], [4, 0.7]])

@@ -23,7 +23,7 @@ SAME_LOG = {
     "cr": PLAIN.replace("\n", "\r"),
     "no last line end": PLAIN.rstrip(),
     "padded with zeros": PLAIN + "\0" * 100,
-    **{f"separator {s!r}": text([NAMES, *rows()], s) for s in (";", "\t", "|", ", ", " ; ")},
+    **{f"separator {s!r}": text([NAMES, *rows()], s) for s in (";", "\t", "|", ", ", " ; ", ",\t")},
     **{f"decimal comma {s!r}": text([NAMES, *rows(number=comma)], s) for s in (";", "\t", "   ", " ")},
     "blanks": text([NAMES, *rows()], "  "),
     "blanks and a units row": text(["  Date Time  Flow Temp", "  kg/h °C", *rows()], " "),
@@ -49,6 +49,7 @@ SAME_LOG = {
     "signs apart": text([NAMES, *rows(number=lambda v: f"{v:=+9}")]),
     "tabs that line up": text(["Time\t\t\tFlow [kg/h]\tTemp (°C)", *rows()], "\t"),
     "blanks and 12 hours": text([NAMES, *rows("%m/%d/%Y %I:%M:%S %p")], " "),
+    "wrapped names": text(['Time,"Flow\n[kg/h]","Temp\n(°C)"', *rows()]),
     "groups": text([["", "Exchanger", ""], NAMES, *rows()]),
     "tags over a repeated word": text([["", "Flow", "Temp"], ["Time", "Value", "Value"], UNITS, *rows()]),
     "empty rows": text([NAMES, "", *rows()[:9], "", ",,", "  ", *rows()[9:], ",,", ""]),
@@ -129,8 +130,13 @@ def test_cells_unlike_the_first_thousands_are_still_read():
 def test_text_is_a_label_and_switches_are_numbers():
     data = recording('u,Grade,Pump,Note\n1,A,ON,\n2,A,OFF,"two\nlines, quoted"\n3,7,ON,\n,B,Bad,\n')
     assert data.labels["Grade"].tolist() == ["A", "A", "7", "B"]
-    assert data.labels["Note"].tolist() == [None, "two\nlines, quoted", None, None]
+    assert data.labels["Note"].tolist() == [None, "two lines, quoted", None, None]
     assert_array_equal(data.values, [[1, 1], [2, 0], [3, 1], [np.nan, np.nan]])
+
+
+def test_a_remark_of_several_lines_far_down_is_one_row():
+    data = recording("u,Note\n" + "1.5,ok\n" * 12_000 + '2,"two\nlines"\nBad,ok\n3,ok\n')
+    assert_array_equal(data["u"][-3:], [2, np.nan, 3])
 
 
 def test_an_inch_mark_in_a_remark_does_not_swallow_rows():
@@ -192,6 +198,7 @@ def test_totals_are_not_data_even_with_no_time():
         ('a,b\n1,"2\n3,4\n5,6\n', "quotation mark"),
         (text([NAMES, *rows()[:9], [NAMES[0], NAMES[2], NAMES[1]], *rows()[9:]]), "second table"),
         ("u,1,2,3,4,5,6\ny,4,5,6,7,8,9\n", "Transpose"),
+        (text([NAMES, *rows()[:9], [NAMES[0], NAMES[2]], *(row[::2] for row in rows()[9:])]), "second table"),
         ('{"a": [1, 2]}', "JSON"),
         ("<html><table>", "HTML"),
     ],

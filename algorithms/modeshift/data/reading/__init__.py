@@ -108,7 +108,7 @@ def _read(table: Table, findings: Findings) -> tuple[Recording, int]:
     table = table.without([*used, *spare])
     if len(rows) < len(clock.time):
         table = table.take(rows)
-        clock = replace(clock, time=clock.time[rows] if used else clock.time[: len(rows)])
+        clock = replace(clock, time=clock.time[rows])
 
     if (tag := find_tag_column(table, clock, findings)) is not None:
         clock, tracks = pivot(table, tag, clock, findings)

@@ -36,8 +36,9 @@ class Body:
             failed |= np.isnan(values)
         rows = np.flatnonzero(failed)
         if (lines := self._lines(rows, len(extra))) is None:
-            return self.columns(as_text)
-        again = self._parse(lines, 0, as_text)
+            rows, again = np.arange(len(extra)), self._parse(self.data, self.start, as_text)
+        else:
+            again = self._parse(lines, 0, as_text)
         return [
             Column.of(again[index], numbers[index], rows) if index in numbers else Column.of(column)
             for index, column in enumerate(cells)
@@ -60,9 +61,11 @@ class Body:
         )
 
     def _lines(self, rows: Indices, height: int) -> bytes | None:
-        """The text of these rows; None if rows and lines don't correspond, as a quoted cell spans lines."""
+        """The text of these rows; None if they are many, or if a quoted cell spans lines."""
         if not len(rows):
             return b""
+        if len(rows) > height / 4:
+            return None
         ends = np.r_[-1, np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord("\n")), len(self.data)]
         ends = ends[self.start : -1 if self.data.endswith(b"\n") else None]
         if len(ends) - 1 != height:

@@ -36,6 +36,8 @@ def read_pandas(frame: Any) -> Table:
     for level in map(frame.index.get_level_values, range(frame.index.nlevels)):
         if level.name is not None or level.dtype.kind in "Mm":
             items.insert(0, ("time" if level.name is None else str(level.name), level.to_series()))
+        elif level.dtype.kind == "i" and len(level) > 1 and 0.75 <= np.mean(np.diff(level) == 1) < 1:
+            items.insert(0, ("index", level.to_series()))  # Rows were filtered out, or runs were joined.
     return Table(name_columns([_column(_from_pandas(data)) for _, data in items], [name for name, _ in items]))
 
 

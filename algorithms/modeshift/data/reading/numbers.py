@@ -73,7 +73,7 @@ def is_text(column: Column) -> bool:
 def evident_mark(text: pl.Series) -> Literal[".", ","] | None:
     """The decimal mark of most of the cells that can be read in only one way."""
     point, comma = matches(text, _WITH_POINT), matches(text, _WITH_COMMA)
-    points, commas = (point & ~comma).sum(), (comma & ~point).sum()
+    points, commas = int((point & ~comma).sum()), int((comma & ~point).sum())
     return None if not points + commas else "." if points >= commas else ","
 
 

@@ -10,6 +10,7 @@ from modeshift.errors import InputError
 
 _FOOTER_ROWS = 20
 _MOST_UNTIMED = 0.05
+_EXAMINED = 1000
 
 
 def without_empty_rows(table: Table, findings: Findings) -> Table:
@@ -33,16 +34,14 @@ def data_rows(table: Table, time: Array, time_columns: list[Column], findings: F
     if len(rows) == len(time):
         return rows
     inside = np.flatnonzero(stray[: rows[-1]] if len(rows) else stray)
-    cells = _cells(table, inside[:1000])
+    cells = _cells(table, inside[:_EXAMINED])
     for row in cells if len(rows) else []:
         _check_same_table(row, table)
-    measured = [any(kind_of(cell) == "number" for cell in row) for row in cells]
-    if not len(rows) or len(inside) * np.mean(measured or [False]) > max(1, _MOST_UNTIMED * len(time)):
+    untimed = len(inside) * _with_numbers(cells) / max(1, len(cells))
+    if not len(rows) or untimed > max(1, _MOST_UNTIMED * len(time)):
         raise _unreadable(time_columns, inside)
     footer = np.arange(rows[-1] + 1, len(time))
-    if sum(any(kind_of(c) == "number" for c in row) for row in _cells(table, footer[:1000])) > min(
-        _FOOTER_ROWS, len(rows)
-    ):
+    if _with_numbers(_cells(table, footer[:_EXAMINED])) > min(_FOOTER_ROWS, len(rows)):
         raise _unreadable(time_columns, footer)
     example = " ".join(filter(None, _cells(table, np.flatnonzero(stray)[:1])[0]))[:60]
     reason = "with no readable time" if time_columns else "of totals or remarks"
@@ -76,12 +75,18 @@ def _cells(table: Table, rows: Indices) -> list[list[str]]:
 
 def _check_same_table(row: list[str], table: Table) -> None:
     """Exports pasted end to end repeat their header. Under another header, the columns are other signals."""
-    if len(row) > 1 and all(kind_of(cell) == "text" for cell in row):
+    names = list(filter(None, row))
+    like_header = len(names) == len(row) or row[0].startswith(table.columns[0].name)
+    if len(names) > 1 and like_header and all(kind_of(cell) == "text" for cell in names):
         for above in table.header:
-            remaining = iter(above)
+            remaining = iter(above)  # The table may lack some of the header's columns.
             if all(cell in remaining for cell in row):
                 return
-        raise InputError(f"A second table starts below the first, with the names {quoted(row, 6)}. Save them apart.")
+        raise InputError(f"A second table starts below the first, with the names {quoted(names, 6)}. Save them apart.")
+
+
+def _with_numbers(rows: list[list[str]]) -> int:
+    return sum(any(kind_of(cell) == "number" for cell in row) for row in rows)
 
 
 def _unreadable(time_columns: list[Column], rows: Indices) -> InputError:

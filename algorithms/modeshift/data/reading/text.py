@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 import polars as pl
 
@@ -29,6 +29,7 @@ _BLANKS_AND_COMMAS = re.compile(r"(?:^| )-?\d+,\d+(?:[eE][-+]?\d+)? +-?\d|\d +-?
 
 def read_text(data: bytes, findings: Findings) -> Table:
     """Read UTF-8 text whose lines end in a line feed."""
+    data = _unwrapped(data)
     lines = _head(data)
     separator = _separator(lines, findings)
     if separator == " ":
@@ -49,26 +50,31 @@ def read_text(data: bytes, findings: Findings) -> Table:
     _check_names_cover(layout, sample, separator)
 
     by_column = [list(filter(None, cells)) for cells in zip_longest(*sample, [""] * width)]
-    if mark := findings.recipe.decimal_mark or evident_mark(
-        pl.Series([c for row in sample for c in row], dtype=pl.String)
-    ):
-        findings.settle(decimal_mark=mark)
+    findings.settle(decimal_mark=evident_mark(pl.Series(list(chain(*sample)), dtype=pl.String)))
+    mark = findings.recipe.decimal_mark
     if mark == "," and width == 1:
         findings.note("assumed", "It is read as one column, with commas for decimal marks.")
-    plain = [_is_plain(cells, mark_is_known=bool(mark) or separator == ",") for cells in by_column]
+    mark_is_known, has_points = bool(mark) or separator == ",", b"." in data
+    plain = [_is_plain(cells, mark_is_known, has_points) for cells in by_column]
     columns = Body(data, start, separator, decimal_comma=mark == ",").columns(plain)
     if separator == " ":
         blanks.check_aligned(columns, start)
     return without_empty_rows(layout.table(columns), findings)
 
 
-def _is_plain(cells: list[str], *, mark_is_known: bool) -> bool:
-    """Whether a column mostly has numbers that need no judgement. Beside 998, 1.002 may be a thousand and two."""
-    doubtful = any("," in c for c in cells) or (
-        any("." in c for c in cells) and any(fits(c, r"-?\d{3}") for c in cells)
-    )
+def _is_plain(cells: list[str], mark_is_known: bool, has_points: bool) -> bool:
+    """Whether a column mostly has numbers that need no judgement. After 998, 1.002 may be a thousand and two."""
     numbers = sum(fits(cell, r"[-+]?[\d.,]+(?:e[-+]?\d+)?|nan") for cell in cells[:10])
-    return 2 * numbers > len(cells[:10]) and (mark_is_known or not doubtful)
+    doubts = ("," in cell or (has_points and fits(cell, r"-?\d{3}")) for cell in cells)
+    return 2 * numbers > len(cells[:10]) and (mark_is_known or not any(doubts))
+
+
+def _unwrapped(data: bytes) -> bytes:
+    """A name that a spreadsheet wrapped onto two lines goes back on one, so that the header's lines are its rows."""
+    head = data[: 2**16]
+    cell = rb'(?<![^,;\t\n])"[^"]{0,200}"(?![^,;\t\r\n])'
+    joined = re.sub(cell, lambda found: re.sub(rb"[\r\n]", b" ", found[0]), head)
+    return data if joined == head else joined + memoryview(data)[len(head) :]
 
 
 def _head(data: bytes) -> list[str]:
@@ -94,6 +100,7 @@ def _sniff(lines: list[str]) -> str:
     """Judge by a typical line of data, so that titles, quoted text and decimal commas don't count."""
     data = [line for line in lines if re.search(r"\d", line)]
     data = [re.sub(r'"[^"]*"', "x", line).strip(" ") for line in data[len(data) // 2 :][-_SAMPLE_ROWS:]]
+    data = [re.sub(r"(?<=[,;])\t", "", line) for line in data]
     if data and all(_BLANKS_AND_TABS.search(line) for line in data):
         return " "
     one_name = not re.search(r"[,;\t]|^\W*\d", lines[0]) and all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in data)
