@@ -107,6 +107,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Modeshift",
     "DESCRIPTION": "Datasets, operating modes, plugin runs, model versions and live streams.",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {"JobState": "modeshift_server.jobs.models.State"},
