@@ -15,22 +15,24 @@ from modeshift.core.result import Table
 from modeshift.data.recording import Recording
 from modeshift.orders.comparison import RUN, Proposal, compare, winner
 from modeshift.orders.cost import Cost
+from modeshift.orders.descent import Finding
 from modeshift.orders.figures import delay_profiles
 from modeshift.orders.outcome import TRUSTED, Certainty, Choice, Outcome, spell
 from modeshift.orders.sample import MAX_ROWS, Sample, Term, standardise
-from modeshift.orders.search import Finding, search
+from modeshift.orders.search import search
 
 MAX_MODES = 12
 MIN_MODE_ROWS = 100
 MODES_DIFFER = 0.1
 """How much the logarithm of the error must fall, when each mode has a model of its own."""
 FEW_ROWS = 100
+FEW_CHANGES = 50
 SHIFTS = range(-4, 5)
 
 
 def by_search(data: Recording, modes: dict[str, Recording], ctx: Context, max_lag: int | None) -> Outcome:
     """`modes` are the parts of `data`, by name."""
-    outcome, scaled = Outcome(data), standardise(data)
+    outcome = Outcome(data)
     modes = _searchable(modes, max_lag or 0)
     middle = 0.35 if modes else 0.7
     findings = search(data, ctx.part(0, middle), max_lag=max_lag)
@@ -43,7 +45,7 @@ def by_search(data: Recording, modes: dict[str, Recording], ctx: Context, max_la
     def check(output: str) -> tuple[dict[str, Proposal], dict[str, dict[int, float]]]:
         if output in differing:
             return {}, {}
-        return compare(scaled, findings[output], ctx.rng()), _delay_profiles(findings[output])
+        return compare(findings[output]), _delay_profiles(findings[output])
 
     checks = dict(zip(findings, ctx.part(0.7, 1).map(check, findings, "Checking by free runs"), strict=True))
     for output, finding in findings.items():
@@ -65,6 +67,7 @@ def _choices(finding: Finding) -> dict[str, Choice]:
     """A signal's lags are as sure as the closest rival that changes them is far behind."""
     sample, choices = finding.best.sample, {}
     rivals = [(margin, sample.named(terms)) for terms, margin in sorted(finding.rivals.items(), key=lambda r: r[1])]
+    flat = sample.changes < min(FEW_CHANGES, len(sample.rows) / 2) and finding.best.error > 1e-3 * sample.novelty
     thorough = finding.settled and len(sample.rows) >= FEW_ROWS
 
     def certainty(margins: list[float]) -> Certainty:
@@ -75,7 +78,7 @@ def _choices(finding: Finding) -> dict[str, Choice]:
         others = [(margin, theirs[name]) for margin, theirs in rivals if theirs[name] != lags]
         level = certainty([margin for margin, _ in others])
         delay_level = certainty([margin for margin, theirs in others if theirs[:1] != lags[:1]])
-        if sample.is_input(column) and not sample.moves(column):
+        if flat or (sample.is_input(column) and not sample.moves(column)):
             level = delay_level = "undecided"
         choices[name] = Choice(lags, level, delay_level, others[0][1] if others and level != "sure" else None)
     return choices
@@ -87,12 +90,12 @@ def _weigh(outcome: Outcome, output: str, finding: Finding, proposals: dict[str,
     outcome.record("chosen", output, chosen)
     outcome.record("free_run_error", output, {name: proposal.error for name, proposal in proposals.items()})
     for name, lags in finding.best.sample.named(proposals[chosen].terms).items():
-        if lags != (found := choices[name]).lags and found.certainty != "undecided":
-            choices[name] = Choice(
-                lags, "unsure", found.delay_certainty if lags[:1] == found.lags[:1] else "unsure", found.lags
-            )
-        else:
+        found = choices[name]
+        if lags == found.lags or found.certainty == "undecided":
             choices[name] = replace(found, lags=lags)
+        else:
+            same_delay = lags[:1] == found.lags[:1]
+            choices[name] = Choice(lags, "unsure", found.delay_certainty if same_delay else "unsure", found.lags)
     if proposals[chosen].error > 0.5 and any(choice.lags for name, choice in choices.items() if name != output):
         message = f"With these lags, a free run explains less than half of the variance of '{output}'."
         outcome.warn("unexplained", f"{message} An input may be missing.", "fair", message)
@@ -100,10 +103,13 @@ def _weigh(outcome: Outcome, output: str, finding: Finding, proposals: dict[str,
 
 def _note_limits(outcome: Outcome, output: str, finding: Finding) -> None:
     rows, total = len(finding.best.sample.rows), len(usable_rows(outcome.data, 0))
-    outcome.record("searched", output, {"rows": rows, "of": total, "max_lag": finding.reach})
-    if any(finding.reach in choice.lags for choice in outcome.choices[output].values()):
-        message = f"A lag of '{output}' is at the limit of the search, {finding.reach} samples."
+    outcome.record("searched", output, {"rows": rows, "of": total, "max_lag": finding.scope.reach})
+    if any(finding.scope.reach in choice.lags for choice in outcome.choices[output].values()):
+        message = f"A lag of '{output}' is at the limit of the search, {finding.scope.reach} samples."
         outcome.warn("lag-limit", f"{message} Raise max_lag, or give longer unbroken stretches.", "fair", message)
+    if finding.spikes:
+        message = f"{finding.spikes} isolated spike(s) in '{output}' were left out of the search."
+        outcome.warn("spikes", f"{message} A model fitted to this data will still see them.")
     if rows < FEW_ROWS:
         outcome.warn("few-rows", f"The search had only {rows} rows, so weak lags may be missed.", "fair")
 
@@ -183,8 +189,8 @@ def _tabulate(
     ]
     searched = min(outcome.values["searched"].values(), key=lambda about: about["rows"])
     caption = (
-        f"Mean squared error of {RUN}-step free runs, as a share of the output's variance, on blocks that the weights "
-        "were not fitted to. The lags were chosen on these rows too, so this is no score for a model. The search "
+        f"The variance of the error in free runs of up to {RUN} steps, as a share of the output's, on blocks left out of a "
+        "refit. The lags and first weights were chosen on these rows too, so this is no score for a model. The search "
         f"looked at lags up to {searched['max_lag']}, on {searched['rows']:,} of {searched['of']:,} complete rows."
     )
     if rows:

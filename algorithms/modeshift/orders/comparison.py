@@ -1,4 +1,4 @@
-"""A check of the search's lags against other proposals, by free runs on rows that the weights were not fitted to."""
+"""A check of the search's lags against other proposals, by free runs on blocks of rows left out of a refit."""
 
 from __future__ import annotations
 
@@ -7,25 +7,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from modeshift.data.recording import Array, Recording
+from modeshift.data.recording import Array, Indices
 from modeshift.errors import InputError
 from modeshift.linear.structure import find_lags
-from modeshift.orders.predictor import NOISE, Predictor
+from modeshift.orders.descent import Descent, Finding
+from modeshift.orders.predictor import Predictor
 from modeshift.orders.sample import Sample, Terms
-from modeshift.orders.search import Finding
 
 SEARCH = "Search"
 FOLDS = 3
 ROWS = 2400
 RUN = 100
-MAX_NONLINEAR_LAGS = 16
+POOR = 0.1
 
 
 @dataclass(frozen=True)
 class Proposal:
     terms: Terms
     errors: Array
-    """Each run's mean squared error, as a share of the output's variance."""
+    """The variance of each run's error, as a share of the output's. An offset is no fault of the lags."""
 
     @property
     def error(self) -> float:
@@ -33,28 +33,29 @@ class Proposal:
 
     def beats(self, other: Proposal) -> bool:
         """Whether it is better by a margin that matters, and by more than chance between the runs."""
-        gains = other.errors - self.errors
+        gains = np.log((other.errors + 0.01) / (self.errors + 0.01))
         matters = other.error > 1.25 * self.error + 0.02
         return matters and bool(gains.mean() > 2.5 * gains.std(ddof=1) / np.sqrt(len(gains)))
 
 
-def compare(data: Recording, finding: Finding, rng: np.random.Generator) -> dict[str, Proposal]:
-    """The search's lags, its shortlist, a linear model's lags, and two lags of every signal from its delay on.
+def compare(finding: Finding) -> dict[str, Proposal]:
+    """The search's lags, a linear model's lags, and two lags of every signal from its delay on.
 
-    `data` is standardised.
+    If the search's lags run poorly, a search by free run alone makes a proposal too.
     """
-    found = finding.best.sample
-    output = data.names[found.output]
-    proposals = {SEARCH: finding.best.terms, "Shortlist": finding.shortlist}
+    data, output, found = finding.scope.data, finding.scope.output, finding.best.sample
+    proposals = {SEARCH: finding.best.terms}
+    if np.mean(np.square(finding.best.simulated(found.rows))) > POOR:
+        free = replace(finding.scope, free=True, coupled=False, rows=ROWS, effort=finding.scope.effort / 4)
+        proposals["Free-run search"] = Descent(free).run().best.terms
     with suppress(InputError):  # A linear search may need longer segments than there are.
         proposals["Linear"] = found.terms(find_lags(data.select(data.inputs, [output]))[output])
     firsts = {name: min(finding.lags[name], default=1) for name in data.inputs if np.nanstd(data[name])} | {output: 1}
     proposals["Plain"] = found.terms({name: [first, first + 1] for name, first in firsts.items()})
     depths = {name: max((lag for _, lag in terms), default=1) for name, terms in proposals.items()}
-    depths = {name: depth for name, depth in depths.items() if depth <= finding.reach}
+    depths = {name: depth for name, depth in depths.items() if depth <= finding.scope.reach}
     sample = Sample.draw(data, output, max(depths.values()), ROWS)
-    units = min(max(finding.best.units, 3), 9)
-    errors = {terms: _free_runs(sample, terms, units, rng) for terms in dict.fromkeys(proposals[n] for n in depths)}
+    errors = {terms: _free_runs(sample, terms, finding.best) for terms in {proposals[name] for name in depths}}
     return {name: Proposal(proposals[name], errors[proposals[name]]) for name in depths}
 
 
@@ -65,18 +66,21 @@ def winner(proposals: dict[str, Proposal]) -> str:
     return min(unbeaten, key=lambda name: len(proposals[name].terms), default=SEARCH)
 
 
-def _free_runs(sample: Sample, terms: Terms, units: int, rng: np.random.Generator) -> Array:
-    """The errors of the best of a linear model and networks of growing size."""
-    sizes = range(0, 1 + units * (0 < len(terms) <= MAX_NONLINEAR_LAGS), 3)
-    errors: dict[int, list[float]] = {size: [] for size in sizes}
+def _free_runs(sample: Sample, terms: Terms, best: Predictor) -> Array:
+    """The errors of the best of two linear models and the search's own, each refitted without the runs' block."""
+    moved, errors = replace(best, sample=sample).moved(terms), []
     for held in np.array_split(sample.rows, FOLDS):
-        model = Predictor.linear(sample.keep(np.setdiff1d(sample.rows, held)), terms)
-        runs = [sample.keep(rows) for rows in np.array_split(held, -(-len(held) // RUN))]
-        for size in sizes:
-            model = model.grown(3, rng) if size else model
-            model = model.fitted(20, tolerance=3e-3)
-            free = replace(model, weights=np.r_[0.0, 0.0, model.weights[NOISE:]])
-            for run in runs:
-                misses = replace(free, sample=run).run(measured=sample.depth)[0]
-                errors[size].append(np.mean(np.nan_to_num(misses, nan=3).clip(-3, 3) ** 2))
-    return np.array(min(errors.values(), key=sum))
+        train = sample.keep(np.setdiff1d(sample.rows, held))
+        starts = Predictor.linear(train, terms), Predictor.linear(train, terms, free=True), replace(moved, sample=train)
+        runs = np.array_split(held, max(-(-len(held) // RUN), 4))
+        errors.append([_errors(replace(start.fitted(20, tolerance=3e-3), sample=sample), runs) for start in starts])
+    return min(np.hstack(errors), key=np.sum)
+
+
+def _errors(model: Predictor, runs: list[Indices]) -> list[float]:
+    """Every other run is made in one pass, so that the model can catch up with the measurements between them."""
+    errors = []
+    for turn in (runs[::2], runs[1::2]):
+        misses = np.split(model.simulated(np.concatenate(turn)), np.cumsum([len(run) for run in turn[:-1]]))
+        errors += [float(miss.var()) for miss in misses]
+    return errors

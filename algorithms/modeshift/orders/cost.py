@@ -4,7 +4,7 @@ import numpy as np
 
 from modeshift.data.recording import Array
 from modeshift.orders.predictor import Predictor
-from modeshift.orders.sample import Sample, Term, resolution
+from modeshift.orders.sample import MIN_ROWS, Sample, Term, resolution
 
 FLOOR = 0.005
 """Errors below this share of the output's novelty may be the network's own, so lowering them counts for less."""
@@ -14,13 +14,17 @@ LAG_PRICE = 0.006
 LAG_EVIDENCE = 10.0
 WEIGHT_EVIDENCE = 2.3
 """What a lag and a weight must add to twice the log-likelihood."""
+FREE_REDUNDANCY = 10
+"""A free run's errors last: about this many say as much as one independent error."""
 
 
 class Cost:
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample, free: bool = False) -> None:
         self.sample = sample
-        self.floor = FLOOR * sample.novelty + resolution(sample.y) ** 2 / 12
-        self.price = LAG_PRICE + LAG_EVIDENCE / len(sample.rows)
+        self.floor = FLOOR * sample.novelty + min(resolution(sample.y) ** 2 / 12, 0.2 * sample.novelty)
+        redundancy = FREE_REDUNDANCY if free else 1
+        self.count = max(min(len(sample.rows) / redundancy, 4 * sample.changes), MIN_ROWS)
+        self.price = redundancy * LAG_PRICE + LAG_EVIDENCE / self.count
 
     def __call__(self, model: Predictor) -> float:
         return float(self.misfit(model.error)) + self._complexity(model)
@@ -61,4 +65,4 @@ class Cost:
                 lags += 1.2 + 0.1 * np.log1p(term.lag)
             last = term
         size = len(model.weights)
-        return float(self.price * lags + WEIGHT_EVIDENCE * size / max(len(self.sample.rows) - 2 * size, 1))
+        return float(self.price * lags + WEIGHT_EVIDENCE * size / max(self.count - 2 * size, 1))

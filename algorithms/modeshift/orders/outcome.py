@@ -18,6 +18,10 @@ Certainty = Literal["undecided", "unsure", "varies", "likely", "sure"]
 TRUSTED = {"likely", "sure"}
 GRADES: tuple[Grade, ...] = ("poor", "fair", "good")
 FITS = {"narx-bp": "Fit a NARX network", "arx": "Fit a linear model", "auto": "Find the best model"}
+CAVEATS = {
+    "feedback": "Do not trust these lags: they may be the controller's.",
+    "poor-excitation": "The inputs move too little, or too much alike, to pin these lags down.",
+}
 MOST_IN_VERDICT = 2
 
 
@@ -59,8 +63,7 @@ class Outcome:
 
     def result(self) -> Result:
         for notice, ceiling, _ in check_data(self.data):
-            feedback = "Do not trust these lags: they may be the controller's." * (notice.code == "feedback")
-            self.warn(notice.code, notice.message, ceiling, feedback)
+            self.warn(notice.code, notice.message, ceiling, CAVEATS.get(notice.code, ""))
         for output, lags in self.lags.items():
             if not any(steps for name, steps in lags.items() if name != output):
                 message = f"The inputs explain nothing of '{output}' in this data, at the lags that were tried."
@@ -122,7 +125,7 @@ class Outcome:
         if not drivers:
             return f"No input was found to affect '{output}', which has {memory}."
         shown = ", ".join(drivers[:4]) + f" and {len(drivers) - 4} more" * (len(drivers) > 4)
-        idle = [name for name in self.data.inputs if not choices[name].lags and choices[name].certainty != "undecided"]
+        idle = [name for name in self.data.inputs if not choices[name].lags and choices[name].certainty in TRUSTED]
         dropped = f"; {quoted(idle, 4)} {'adds' if len(idle) == 1 else 'add'} nothing" if idle else ""
         return f"'{output}' follows {shown}, with {memory}{dropped}."
 

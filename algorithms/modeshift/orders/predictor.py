@@ -1,10 +1,10 @@
 """The model by which sets of lags are compared: a small network with a model of the noise.
 
     p[k] = f(lags of x, lags of the other signals)      e[k] = y[k] - p[k]
-    x[k] = p[k] + gain * e[k]                           error[k] = e[k] - colour * e[k-1]
+    x[k] = p[k] + gain * e[k]                           error[k] = e[k] - colour * e[k-1] + fade * error[k-1]
 
 With gain 1 this is NARX, right for noise that enters the process. With gain 0 it is a simulation, right for noise on
-the sensor. `colour` takes up slow disturbances. Both are fitted, so noise need not be explained by extra lags.
+the sensor. `colour` and `fade` take up slow disturbances. All three are fitted, so noise calls for no extra lags.
 """
 
 from __future__ import annotations
@@ -14,12 +14,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numba import njit
 
-from modeshift.data.recording import Array, Indices
+from modeshift.core.lags import usable_rows
+from modeshift.data.recording import Array, Indices, Recording
 from modeshift.orders.sample import Sample, Terms
 
-GAIN, COLOUR, NOISE = 0, 1, 2
-"""The weights are the gain, the colour, each hidden unit's output weight, then the rows of `Predictor.layer`."""
-LOWEST, HIGHEST = np.array([0.0, -0.5]), np.array([1.0, 0.999])
+GAIN, COLOUR, FADE, NOISE = range(4)
+"""The weights are gain, colour, fade, each hidden unit's output weight, then the rows of `Predictor.layer`."""
+LOWEST, HIGHEST = np.array([0.0, -0.5, 0.0]), np.array([1.0, 0.9999, 0.95])
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +29,17 @@ class Predictor:
     terms: Terms
     units: int
     weights: Array
+    free: bool = False
+    """Whether gain, colour and fade are held at 0."""
     error: float = np.inf
     """The mean square on the sample's scored rows, once fitted."""
 
     @classmethod
-    def linear(cls, sample: Sample, terms: Terms) -> Predictor:
+    def linear(cls, sample: Sample, terms: Terms, free: bool = False) -> Predictor:
         """The least-squares ARX model."""
         design = _with_ones(sample.lagged(terms))[sample.rows]
-        weights = np.r_[1.0, 0.0, _solve(design, sample.y[sample.rows])]
-        return cls(sample, terms, 0, weights)
+        weights = np.r_[not free, 0.0, 0.0, _solve(design, sample.y[sample.rows])]
+        return cls(sample, terms, 0, weights, free)
 
     @property
     def layer(self) -> Array:
@@ -59,7 +62,7 @@ class Predictor:
             new.append(drawn[best])
         outer = self.weights[: NOISE + self.units]
         weights = np.r_[outer, np.zeros(count), self.layer.ravel(), np.ravel(new)]
-        return Predictor(self.sample, self.terms, self.units + count, weights)
+        return Predictor(self.sample, self.terms, self.units + count, weights, self.free)
 
     def moved(self, terms: Terms) -> Predictor:
         """Nearly the same function of other lags: each lag that goes is replaced by its regression on the new ones."""
@@ -67,43 +70,53 @@ class Predictor:
         values[:, self.sample.output] = self.run()[1]
         old, new = (_with_ones(self.sample.lagged(t, values))[self.sample.rows] for t in (self.terms, terms))
         layer = self.layer @ _solve(new, old).T
-        return Predictor(self.sample, terms, self.units, np.r_[self.weights[: NOISE + self.units], layer.ravel()])
+        return Predictor(
+            self.sample, terms, self.units, np.r_[self.weights[: NOISE + self.units], layer.ravel()], self.free
+        )
 
-    def run(self, measured: int = 1) -> tuple[Array, Array]:
-        """The error at each scored row, and x at every row. Each window's first `measured` rows set x to y."""
-        errors, states, _ = _filter(self.weights, *self._arguments(), measured, False)
-        return errors, states
+    def run(self) -> tuple[Array, Array]:
+        """(the error at each scored row, x at every row)"""
+        return _filter(self.weights, *self._arguments(), False)[:2]
+
+    def over(self, data: Recording) -> tuple[Indices, Array, Array]:
+        """(the complete rows of `data`, the error at each, x at each)"""
+        rows = usable_rows(data, 0)
+        return rows, *replace(self, sample=Sample(data.take(rows), self.sample.output, 0)).run()
+
+    def simulated(self, rows: Indices) -> Array:
+        """The errors of a free run through these rows. Between them, x follows the measurements again."""
+        return (self.sample.y - _filter(self.weights, *self._arguments(rows), False)[1])[rows]
 
     def needs(self) -> list[float]:
         """Roughly how much the error would grow without each term: the Wald statistic of its weights."""
-        slopes = np.nan_to_num(_filter(self.weights, *self._arguments(), 1, True)[2]).clip(-1e6, 1e6)
+        slopes = np.nan_to_num(_filter(self.weights, *self._arguments(), True)[2]).clip(-1e6, 1e6)
         ridge = 1e-5 * self.sample.novelty * np.eye(len(self.weights))
         spread = np.linalg.pinv(slopes.T @ slopes / len(slopes) + ridge, hermitian=True)
         places = np.arange(NOISE + self.units, len(self.weights)).reshape(self.layer.shape).T[:-1]
         return [self.weights[p] @ np.linalg.pinv(spread[np.ix_(p, p)]) @ self.weights[p] for p in places]
 
-    def fitted(self, steps: int, *, target: float = np.inf, tolerance: float = 1e-3, noise: bool = True) -> Predictor:
-        """Levenberg–Marquardt. It gives up once `target` is out of reach; without `noise`, gain and colour stay."""
+    def fitted(self, steps: int, *, target: float = np.inf, tolerance: float = 1e-3) -> Predictor:
+        """Levenberg–Marquardt. It gives up once `target` is out of reach."""
         arguments, count = self._arguments(), len(self.sample.rows)
         weights, damping, error, falls = self.weights, 1e-4, np.inf, [np.inf, np.inf]
         for step in range(steps):
-            errors, _, slopes = _filter(weights, *arguments, 1, True)
+            errors, _, slopes = _filter(weights, *arguments, True)
             error = errors @ errors / count
             if not np.abs(slopes).max() < 1e6:  # The predictor is unstable, unless it follows the measurements.
-                if not noise or weights[GAIN] == 1:
+                if self.free or weights[GAIN] == 1:
                     break
                 weights = np.r_[1.0, weights[1:]]
                 continue
             curvature, descent = slopes.T @ slopes / count, slopes.T @ errors / count
-            pinned = np.where(descent[:NOISE] > 0, weights[:NOISE] >= HIGHEST, weights[:NOISE] <= LOWEST) | (not noise)
-            held = np.flatnonzero(pinned)
+            pinned = np.where(descent[:NOISE] > 0, weights[:NOISE] >= HIGHEST, weights[:NOISE] <= LOWEST)
+            held = np.flatnonzero(pinned | self.free)
             curvature[held], curvature[:, held], descent[held] = 0, 0, 0
             scale = np.ones(len(weights))
-            scale[:NOISE] = max(curvature[GAIN, GAIN], error) + 1e-12, error + 1e-12
+            scale[:NOISE] = max(curvature[GAIN, GAIN], error) + 1e-12, error + 1e-12, error + 1e-12
             for _ in range(8):
                 trial = weights + np.linalg.solve(curvature + np.diag(damping * scale), descent)
                 trial[:NOISE] = trial[:NOISE].clip(LOWEST, HIGHEST)
-                errors = _filter(trial, *arguments, 1, False)[0]
+                errors = _filter(trial, *arguments, False)[0]
                 if (lower := errors @ errors / count) < error:
                     break
                 damping *= 6
@@ -116,10 +129,12 @@ class Predictor:
                 break
         return replace(self, weights=weights, error=float(error))
 
-    def _arguments(self) -> tuple[int, Array, Indices, Array, Indices, int]:
-        sample = self.sample
+    def _arguments(self, blind: Indices | None = None) -> tuple[int, Array, Indices, Array, Indices, int, Array]:
+        sample, sighted = self.sample, np.ones(len(self.sample.y))
+        if blind is not None:
+            sighted[blind] = 0
         own = np.array([lag * (column == sample.output) for column, lag in self.terms], np.intp)
-        return self.units, _with_ones(sample.lagged(self.terms)), own, sample.y, sample.age, sample.depth
+        return self.units, _with_ones(sample.lagged(self.terms)), own, sample.y, sample.age, sample.depth, sighted
 
 
 def _with_ones(design: Array) -> Array:
@@ -145,7 +160,7 @@ def _filter(
     y: Array,
     age: Indices,
     depth: int,
-    measured: int,
+    sighted: Array,
     differentiate: bool,
 ) -> tuple[Array, Array, Array]:
     """(errors, x, the errors' slopes against the weights, negated). `own` is each term's lag of x, or 0."""
@@ -159,7 +174,8 @@ def _filter(
     errors, states, slopes = np.empty(scored), np.empty(rows), np.empty((scored, size))
     state_slopes, slope, last_slope = np.zeros((memory, size)), np.zeros(size), np.zeros(size)
     r, through = np.empty(width), np.ones(units + 1)
-    first, colour, last, row = NOISE + units, weights[COLOUR], 0.0, 0
+    first, colour, fade = NOISE + units, weights[COLOUR], weights[FADE]
+    row, last_miss, last_error = 0, 0.0, 0.0
 
     for k in range(rows):
         for i in range(width):
@@ -181,11 +197,11 @@ def _filter(
             through[j] = outer * (2 * z if square else 1 - shape * shape)
             if differentiate:
                 slope[NOISE + j - 1] = shape
-        miss, gain = y[k] - predicted, 1.0 if age[k] < measured else weights[GAIN]
+        miss, gain = y[k] - predicted, sighted[k] * weights[GAIN] if age[k] else 1.0
         states[k] = min(max(predicted + gain * miss, -limit), limit)
 
         if differentiate:
-            slope[GAIN] = slope[COLOUR] = 0.0
+            slope[GAIN] = slope[COLOUR] = slope[FADE] = 0.0
             for j in range(units + 1):
                 for i in range(width):
                     slope[first + j * width + i] = through[j] * r[i]
@@ -196,17 +212,21 @@ def _filter(
                         feedback += through[j] * weights[first + j * width + i]
                     for p in range(size):
                         slope[p] += feedback * state_slopes[earlier, p]
-            free, now = age[k] >= measured and abs(states[k]) < limit, k % memory
+            live, now = age[k] > 0 and abs(states[k]) < limit, k % memory
             for p in range(size):
-                state_slopes[now, p] = free * (1 - gain) * slope[p]
-            state_slopes[now, GAIN] += free * miss
+                state_slopes[now, p] = live * (1 - gain) * slope[p]
+            state_slopes[now, GAIN] += live * miss
             if age[k] >= depth:
                 for p in range(size):
                     slopes[row, p] = slope[p] - colour * last_slope[p]
-                slopes[row, COLOUR] = last
+                slopes[row, COLOUR] = last_miss
+                if age[k] > depth:
+                    for p in range(size):
+                        slopes[row, p] += fade * slopes[row - 1, p]
+                    slopes[row, FADE] -= last_error
             slope, last_slope = last_slope, slope
         if age[k] >= depth:
-            errors[row] = miss - colour * last
+            errors[row] = last_error = miss - colour * last_miss + (fade * last_error if age[k] > depth else 0.0)
             row += 1
-        last = miss
+        last_miss = miss
     return errors, states, slopes

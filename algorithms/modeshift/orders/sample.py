@@ -63,6 +63,19 @@ def resolution(values: Array) -> float:
     return float(gaps.min()) if np.median(steps) < 1.5 and np.allclose(steps, steps.round(), atol=0.1) else 0.0
 
 
+def _from_rest(data: Recording, depth: int) -> Recording:
+    """If an input moves mostly in the first rows, as in a step test, take each segment to start from rest."""
+    rows = usable_rows(data, 1)
+    early = ~np.isin(rows, usable_rows(data, depth + 2), kind="table")
+    moves = np.square(data.u[rows] - data.u[rows - 1])
+    if not (moves[early].sum(axis=0) > max(0.3, 2 * early.mean()) * moves.sum(axis=0)).any():
+        return data
+    parts = [np.arange(s.start - depth, s.stop).clip(s.start) for s in data.segments()]
+    return replace(
+        data.take(np.concatenate(parts)), breaks=np.cumsum([len(part) for part in parts[:-1]], dtype=np.intp)
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Unbroken windows of standardised data, for one output. A window's first `depth` rows serve only as history."""
@@ -74,6 +87,7 @@ class Sample:
     @classmethod
     def draw(cls, data: Recording, output: str, depth: int, most: int = MAX_ROWS) -> Sample:
         """All rows or, beyond `most`, the stretch in which the output moves most from each eighth of the record."""
+        data = _from_rest(data, depth)
         rows = usable_rows(data, depth)
         if len(rows) < MIN_ROWS:
             raise InputError(
@@ -110,6 +124,11 @@ class Sample:
         past = np.column_stack([self.lagged([Term(self.output, 1), Term(self.output, 2)]), np.ones(len(self.y))])
         past, y = past[self.rows], self.y[self.rows]
         return max(float(np.mean((y - past @ np.linalg.lstsq(past, y)[0]) ** 2)), 1e-14)
+
+    @cached_property
+    def changes(self) -> int:
+        """At how many scored rows the output takes a new value. Flat stretches say little, however long."""
+        return int(np.count_nonzero(self.y[self.rows] != self.y[self.rows - 1]))
 
     def is_input(self, column: int) -> bool:
         return column < len(self.data.inputs)

@@ -1,44 +1,18 @@
-"""The default method: shortlist lags, then drop, swap and add them while the cost of a fitted predictor falls."""
+"""The default search for every output's lags, as plain functions."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import replace
 
 import numpy as np
 
 from modeshift.core.context import Context
-from modeshift.core.lags import Lags, SignalLags, usable_rows
-from modeshift.data.recording import Recording
-from modeshift.orders.cost import Cost
-from modeshift.orders.predictor import Predictor
-from modeshift.orders.sample import MAX_ROWS, Sample, Term, Terms, affordable_depth, standardise
-from modeshift.orders.screening import Screen
+from modeshift.core.lags import Lags, usable_rows
+from modeshift.data.recording import Array, Indices, Recording
+from modeshift.orders.descent import Descent, Finding, Scope
+from modeshift.orders.sample import MAX_ROWS, affordable_depth, resolution, standardise
 
-MAX_UNITS = 12
-WORK = 1e10
-"""The budget of one search, in rows × weights × (weights + 100), summed over the fits."""
-COUPLING = 0.15
-"""How much other outputs must lower the cost, unless they also save lags: shared disturbances do a little."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    """The search's answer for one output."""
-
-    best: Predictor
-    shortlist: Terms
-    rivals: dict[Terms, float]
-    """The other sets of lags that were tried last, and the margin by which each lost."""
-    reach: int
-    """The longest lag that was looked at."""
-    settled: bool
-    """Whether no change helped, rather than the budget running out."""
-
-    @property
-    def lags(self) -> SignalLags:
-        return self.best.sample.named(self.best.terms)
+MENDINGS = 3
 
 
 def propose_lags(data: Recording, ctx: Context | None = None, *, effort: float = 0.05, rows: int = 2000) -> Lags:
@@ -56,140 +30,48 @@ def search(
     """
     data = standardise(data)
     reach = max_lag or affordable_depth(data, int(np.clip(600 // max(len(data.inputs), 1), 20, 200)))
-    count = len(data.outputs)
-
-    def alone(output: str) -> Finding:
-        return _Search(Sample.draw(data, output, reach, rows), data, rows, effort, ctx).run()
-
-    def coupled(finding: Finding) -> Finding:
-        column = finding.best.sample.output
-        others = replace(data, values=np.where(np.arange(len(data.names)) == column, data.values, cleared))
-        wide = Sample.draw(others, data.names[column], reach, rows)
-        return _Search(wide, others, rows, effort / 2, ctx, coupled=True).challenge(finding)
-
-    findings = ctx.part(0, 1 / min(count, 2)).map(alone, data.outputs, "Searching for lags")
-    if count > 1:
+    scopes = [Scope(data, output, reach, rows, effort, ctx.seed) for output in data.outputs]
+    findings = ctx.part(0, 1 / min(len(scopes), 2)).map(_past_spikes, scopes, "Searching for lags")
+    if len(findings) > 1:
         cleared = data.values.copy()
-        for model in (finding.best for finding in findings):
-            whole = Sample(data.take(complete := usable_rows(data, 0)), model.sample.output, 0)
-            cleared[complete, whole.output] = replace(model, sample=whole).run()[1]
-        findings = ctx.part(0.5, 1).map(coupled, findings, "Trying the other outputs' lags")
+        for finding in findings:
+            complete, _, states = finding.best.over(finding.scope.data)
+            cleared[complete, finding.best.sample.output] = states
+        findings = ctx.part(0.5, 1).map(lambda f: _coupled(f, cleared), findings, "Trying the other outputs' lags")
     return dict(zip(data.outputs, findings, strict=True))
 
 
-class _Search:
-    def __init__(
-        self, wide: Sample, data: Recording, rows: int, effort: float, ctx: Context, coupled: bool = False
-    ) -> None:
-        self.reach, self.work, self.rng = wide.depth, effort * WORK, ctx.rng()
-        start = [Term(wide.output, lag) for lag in (1, 2) if lag <= self.reach]
-        most = min(8 + 2 * len(data.names), 24, len(wide.rows) // 8)
-        found = Screen(wide, coupled).select(wide.y[wide.rows], start, most, 1e-3 * wide.novelty)
-        self.shortlist = tuple(sorted(start + found))
-        # With the dead times roughly known, fewer rows need be spent on history.
-        depth = max(max(lag for _, lag in self.shortlist) + 4, affordable_depth(data, 40, share=0.04))
-        self.sample = Sample.draw(data, data.names[wide.output], min(depth, self.reach), rows)
-        self.screen, self.cost = Screen(self.sample, coupled), Cost(self.sample)
-        self.best = Predictor.linear(self.sample, self.shortlist).fitted(30)
-        self.rivals: dict[Terms, float] = {}
-
-    def run(self) -> Finding:
-        self.grow(6)
-        while self.work > 0 and (
-            self.first(self.cuts()) or self.grow(MAX_UNITS) or self.first(self.changes()) or self.restart()
-        ):
-            pass
-        return Finding(self.best, self.shortlist, self.rivals, self.reach, self.work > 0)
-
-    def challenge(self, holder: Finding) -> Finding:
-        """The better of `holder`, which uses no other output, and what this search finds."""
-        if not self.is_coupled(self.shortlist) or not self.is_coupled((found := self.run()).best.terms):
-            return holder
-        held = replace(holder.best, sample=self.sample).fitted(10)
-        lead = self.cost(held) - self.cost(found.best) - COUPLING * (len(found.best.terms) >= len(held.terms))
-        winner, loser = (found, holder) if lead > 0 else (holder, found)
-        return replace(winner, rivals=winner.rivals | {loser.best.terms: abs(lead) / self.cost.price})
-
-    def is_coupled(self, terms: Terms) -> bool:
-        return any(not self.sample.is_input(column) and column != self.sample.output for column, _ in terms)
-
-    def attempt(self, start: Predictor, patient: bool = False) -> bool:
-        """Fit `start`, and take it if it costs less than the best so far."""
-        held, price, size = self.cost(self.best), self.cost.price, len(start.weights)
-        target = np.inf if patient else self.cost.error_to_beat(held, start)
-        model = start.fitted(40 if patient else 25, target=target, tolerance=price / 10)
-        self.work -= len(self.sample.rows) * size * (size + 100) * (3 if patient else 1)
-        excess, same = self.cost(model) - held, model.terms == self.best.terms
-        margin = self.cost.margin(self.best, model)
-        if better := excess < (-0.2 if same else -0.01) * price:
-            self.best, self.rivals = model, {} if same else {self.best.terms: self.cost.margin(model, self.best)}
-        elif not same:
-            self.rivals[model.terms] = min(self.rivals.get(model.terms, np.inf), margin)
-        return better
-
-    def first(self, candidates: Iterable[Terms]) -> bool:
-        """Take the first of these sets of lags that is an improvement."""
-        new = (terms for terms in candidates if terms not in self.rivals and terms != self.best.terms)
-        return any(self.work > 0 and self.attempt(self.best.moved(terms)) for terms in new)
-
-    def grow(self, most: int) -> bool:
-        """Add hidden units for as long as they pay."""
-        units = self.best.units
-        while self.best.terms and self.best.units < most and self.best.error > 0.003 * self.cost.floor:
-            if not self.attempt(self.best.grown(3, self.rng), patient=True):
-                break
-        return self.best.units > units
-
-    def cuts(self) -> Iterator[Terms]:
-        """Drop one lag, the least needed first; then each whole signal."""
-        terms = self.best.terms
-        yield from (_edit(terms, terms[i], None) for i in np.argsort(self.best.needs()))
-        yield from (tuple(t for t in terms if t.column != column) for column in self.best_by_signal())
-
-    def changes(self) -> Iterator[Terms]:
-        """Swap a lag for one like it; add a neighbour of a lag; add a lag that matches the errors."""
-        terms, output = self.best.terms, self.sample.output
-        allowed = set(self.screen.terms) - set(terms)
-        yield from self.shortened()
-        for term in terms:
-            alike = [other for other in self.screen.lookalikes(term) if other in allowed]
-            shifted = [Term(term.column, term.lag + step) for step in (-1, 1)]
-            nearest = [other for other in shifted if other in alike or term.column == output]
-            elsewhere = [other for other in alike if other.column not in (term.column, output)][:1]
-            yield from (_edit(terms, term, other) for other in nearest + alike[:1] + elsewhere if other in allowed)
-        beside = [Term(output, 1), *(Term(column, lag + step) for column, lag in terms for step in (-1, 1))]
-        yield from (_edit(terms, None, term) for term in beside if term in allowed)
-        suggested = self.screen.select(self.best.run()[0], terms, 3, 0.1 * self.cost.floor)
-        yield from (_edit(terms, None, term) for term in suggested)
-        yield tuple(sorted((*terms, *suggested[:2])))
-
-    def shortened(self) -> Iterator[Terms]:
-        """Low orders at the same dead times. Poles and zeros that cancel can only be dropped together."""
-        signals, output = self.best_by_signal(), self.sample.output
-        signals.pop(output, None)
-        for own, order in product(range(4), (1, 2, 3)):
-            terms = [Term(output, lag) for lag in range(1, min(own, self.reach) + 1)]
-            for column, lags in signals.items():
-                terms += [Term(column, lag) for lag in range(lags[0], min(lags[0] + order, self.sample.depth + 1))]
-            if len(terms) <= len(self.best.terms):
-                yield tuple(sorted(terms))
-
-    def restart(self) -> bool:
-        """Fit afresh, in case the weights are to blame: the best lags, then the closest rivals with no more."""
-        close = [terms for terms, margin in self.rivals.items() if len(terms) <= len(self.best.terms) and margin < 10]
-        for terms in [self.best.terms, *sorted(close, key=self.rivals.__getitem__)[:3]]:
-            model = Predictor.linear(self.sample, terms)
-            if self.attempt(model):
-                return True
-            while terms and model.units < self.best.units:
-                model = model.fitted(15).grown(3, self.rng).fitted(15)
-                if self.attempt(model, patient=model.units == self.best.units):
-                    return True
-        return False
-
-    def best_by_signal(self) -> dict[int, list[int]]:
-        return {column: lags for column, lags in enumerate(self.sample.named(self.best.terms).values()) if lags}
+def _coupled(finding: Finding, cleared: Array) -> Finding:
+    scope = finding.scope
+    values = np.where(np.arange(cleared.shape[1]) == finding.best.sample.output, scope.data.values, cleared)
+    scope = replace(scope, data=replace(scope.data, values=values), effort=scope.effort / 2, coupled=True)
+    return replace(Descent(scope).challenge(finding), spikes=finding.spikes)
 
 
-def _edit(terms: Terms, drop: Term | None, add: Term | None) -> Terms:
-    return tuple(sorted(term for term in (*terms, add) if term is not None and term != drop))
+def _past_spikes(scope: Scope) -> Finding:
+    """Search, and while spikes stand out, put their predictions in their place and search again."""
+    finding, spikes = Descent(scope).run(), np.empty(0, np.intp)
+    for _ in range(MENDINGS):
+        data, column = finding.scope.data, finding.best.sample.output
+        errors = np.zeros(len(data))
+        complete, misses, _ = finding.best.over(data)
+        errors[complete] = misses
+        spikes = np.union1d(spikes, _spikes(finding, errors))
+        if not (np.abs(errors[spikes]) > 3 * np.sqrt(finding.best.error)).any():
+            break
+        values = data.values.copy()
+        values[spikes, column] -= errors[spikes]
+        finding = Descent(replace(scope, data=replace(data, values=values), effort=scope.effort / 2)).run()
+    return replace(finding, spikes=len(spikes))
+
+
+def _spikes(finding: Finding, errors: Array) -> Indices:
+    """The rows whose output is far from its prediction, and from both of its neighbours."""
+    data = finding.scope.data
+    y, rows = data[finding.scope.output], usable_rows(data, finding.best.sample.depth)[:-1]
+    if not len(rows):
+        return rows
+    sizes = np.abs(errors[rows])
+    jumps = np.sign(errors[rows]) * (y[rows] - [y[rows - 1], y[rows + 1]])
+    far = sizes > max(5 * np.quantile(sizes, 0.9), 0.5, 2 * resolution(finding.best.sample.y))
+    return rows[far & (jumps.min(axis=0) > sizes / 2)]
