@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 import httpx
+import polars as pl
 from tqdm.auto import tqdm
 
 from modeshift.core import modelfile
@@ -159,7 +160,7 @@ class Client:
             version = _version(self.get(f"versions/{about['version']}/"))
             result.model, result.run["version"] = self.load(version), version.reference
         if about["has_prediction"]:
-            result.prediction = read(self.request("GET", f"runs/{run}/prediction/").content, name="the prediction")
+            result.prediction = _prediction(self.request("GET", f"runs/{run}/prediction/").content)
         return result
 
     def run(self, plugin: str, data: Data = (), *, progress: bool = True, **order: Any) -> Result:
@@ -263,6 +264,12 @@ def _mode(found: dict[str, Any]) -> Mode:
 
 def _version(found: dict[str, Any]) -> Version:
     return Version(found["id"], found["reference"], found["checksum"])
+
+
+def _prediction(csv: bytes) -> Recording:
+    """Row for row as the job wrote it. The reader would sort the rows by time, and drop the empty ones."""
+    frame = pl.read_csv(csv, infer_schema=False)[:, 1:]
+    return Recording.from_arrays({column.name: column.cast(pl.Float64, strict=False).to_numpy() for column in frame})
 
 
 def _doing(job: dict[str, Any]) -> str:

@@ -95,9 +95,33 @@ def test_cutting_from_a_dataset_with_no_mode_makes_one_of_the_rest(dataset, mark
 
 def test_one_mode_for_each_file(dataset, browse, editor, team):
     services.upload([as_upload(small_log(40), "other.csv")], team=team, by=editor)
-    row = f"mode{dataset.latest.pk}"
-    browse(editor).post("/modes/from-files/", {f"{row}-keep": "on", f"{row}-name": "Cold", f"{row}-conditions": "T=5"})
-    assert (stretches(), Mode.objects.get().conditions) == ({"Cold": [[[0, 60]]]}, {"T": 5})
+    [later] = services.upload([as_upload(small_log(20, start=START.replace(day=9)))], team=team, by=editor)
+    row = {"keep": "on", "name": "Cold", "conditions": "T=5"}
+    body = {f"mode{each.latest.pk}-{name}": value for each in (dataset, later) for name, value in row.items()}
+    browse(editor).post("/modes/from-files/", body)
+    assert (stretches(), Mode.objects.get().conditions) == ({"Cold": [[[0, 20]], [[0, 60]]]}, {"T": 5})
+
+
+def test_managing_a_dataset_and_its_mode(dataset, browse, admin, other_team, mark):
+    mark(dataset.latest, "stretch", name="All")
+    client, mode = browse(admin), Mode.objects.get()
+    manage, edit = f"/datasets/{dataset.pk}/settings/", f"/modes/{mode.pk}/edit/"
+
+    client.post(manage, {"action": "save", "name": "Tank", "simulated": "on"})
+    client.post(edit, {"action": "save", "name": "Most", "conditions": "Load = 2"})
+    client.post(edit, {"action": "cut", "part": mode.parts.get().pk, "stretch": "0-10"})
+    assert stretches() == {"Most": [[[10, 60]]]}
+    assert all(text in client.get(mode.get_absolute_url()).text for text in ("Tank", "Simulated", "Load = 2"))
+
+    assert "There is no team" in client.post(manage, {"action": "share", "recipient": "nobody"}).text
+    assert "<b>Utilities</b>" in client.post(manage, {"action": "share", "recipient": "utilities"}, follow=True).text
+    client.post(manage, {"action": "unshare", "share": dataset.shares.get().pk})
+    assert not dataset.shares.exists()
+
+    assert "used by mode &#x27;Most&#x27;" in client.post(manage, {"action": "delete"}).text
+    client.post(edit, {"action": "delete"})
+    client.post(manage, {"action": "delete"})
+    assert not Dataset.objects.exists()
 
 
 def test_users_text_stays_text_on_every_page_and_plot(browse, editor, team, mark):

@@ -1,6 +1,8 @@
 """Data as files to download, for the pages and the API alike."""
 
 import io
+from collections.abc import Callable
+from functools import partial
 
 from django.http import FileResponse
 
@@ -8,7 +10,10 @@ from modeshift.data.recording import Recording
 from modeshift.data.storage import to_csv, to_parquet
 from modeshift_server.datasets.models import Dataset
 
-WRITERS = {"csv": (to_csv, "text/csv; charset=utf-8"), "parquet": (to_parquet, "application/octet-stream")}
+WRITERS: dict[str, tuple[Callable[[Recording], bytes], str]] = {
+    "csv": (partial(to_csv, units=True), "text/csv; charset=utf-8"),
+    "parquet": (to_parquet, "application/octet-stream"),
+}
 
 
 def original_file(dataset: Dataset) -> FileResponse:

@@ -1,23 +1,26 @@
 """What can be done with modes, and by whom."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from django.db import transaction
 
-from modeshift.data.recording import SAMPLE_TIME_TOLERANCE, Recording, quoted
+from modeshift.data.recording import Recording
 from modeshift.errors import InputError
 from modeshift_server.datasets.deletion import delete_unless_used
 from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.datasets.services import require_usable, version_recording
 from modeshift_server.modes.drafts import Draft
+from modeshift_server.modes.matching import check_alike, may_overlap, repeated_rows, same_times
 from modeshift_server.modes.models import Mode, Part, PartQuerySet
 from modeshift_server.modes.statistics import measure
 from modeshift_server.modes.stretches import Mask, from_mask, to_mask
 from modeshift_server.teams.access import audit, require_role
 from modeshift_server.teams.models import Role, Team, User
+
+Loader = Callable[[DatasetVersion], Recording]
 
 NAME_LENGTH = 200
 MAX_CONDITIONS = 100
@@ -25,16 +28,16 @@ MAX_CONDITIONS = 100
 
 @transaction.atomic
 def create_modes(drafts: Sequence[Draft], *, team: Team, by: User, extend: bool = False) -> list[Mode]:
-    """Keep all of the drafts, or none. With `extend`, a draft adds its rows to an existing mode of its name."""
+    """Keep all of the drafts, or none. Drafts of one name are joined, and with `extend` also to an existing mode."""
     _begin(team, by)
-    load = cache(version_recording)
-    modes = []
+    load = _loader()
+    modes: list[Mode] = []
     for draft in drafts:
         _check_name(draft.name, "A mode's name")
         _check_conditions(draft.conditions)
         details = {"conditions": draft.conditions, "description": draft.description, "created_by": by}
         mode, new = Mode.objects.get_or_create(team=team, name=draft.name, defaults=details)
-        if not (new or extend):
+        if not (new or extend or mode in modes):
             raise InputError(f"{team} already has a mode named '{mode}'. Choose another name, or add to that mode.")
         if mode.archived:
             raise InputError(f"The mode '{mode}' is archived. Restore it, or choose another name.")
@@ -50,14 +53,14 @@ def create_modes(drafts: Sequence[Draft], *, team: Team, by: User, extend: bool 
 @transaction.atomic
 def add_rows(mode: Mode, version: DatasetVersion, rows: Mask, *, by: User) -> None:
     _begin(mode.team, by)
-    _set_rows(mode, version, _rows(mode, version) | rows)
+    _set_rows(mode, version, _rows(mode, version) | rows, _loader())
     audit(mode.team, by, "mode.add", mode, rows=int(rows.sum()))
 
 
 @transaction.atomic
 def cut_rows(modes: Sequence[Mode], version: DatasetVersion, rows: Mask, *, by: User) -> int:
     """Take rows out of modes, and count those that were in one."""
-    load = cache(version_recording)
+    load = _loader()
     cut = np.zeros_like(rows)
     for mode in modes:
         _begin(mode.team, by)
@@ -86,11 +89,13 @@ def movable_parts(version: DatasetVersion) -> PartQuerySet:
 @transaction.atomic
 def move_modes(modes: Sequence[Mode], version: DatasetVersion, *, by: User) -> None:
     """Move the modes' stretches from other versions of a dataset to this one, keeping their times."""
-    load = cache(version_recording)
+    load = _loader()
     for mode in modes:
         _begin(mode.team, by)
     for part in movable_parts(version).filter(mode__in=modes):
-        rows = _same_times(to_mask(part.stretches, part.version.rows), load(part.version, ()), load(version, ()))
+        rows = same_times(
+            to_mask(part.stretches, part.version.rows), version_recording(part.version, ()), load(version)
+        )
         if not rows.any():
             raise InputError(f"The mode '{part.mode}' would have no whole sample in {version}.")
         part.delete()
@@ -144,56 +149,22 @@ def _rows(mode: Mode, version: DatasetVersion) -> Mask:
     return to_mask(part.stretches if part else [], version.rows)
 
 
-def _set_rows(
-    mode: Mode, version: DatasetVersion, rows: Mask, load: Callable[[DatasetVersion], Recording] = version_recording
-) -> None:
+def _set_rows(mode: Mode, version: DatasetVersion, rows: Mask, load: Loader) -> None:
+    """Make these the mode's rows of a version, but for any that it holds already from another file."""
     require_usable(version, mode.team)
     vars(mode).pop("found", None)
-    if not rows.any():
+    for held in mode.readable_parts:
+        if held.version != version and rows.any():
+            check_alike(version, held.version, mode)
+            if may_overlap(version, held.version):
+                rows = rows & ~repeated_rows(load(version), load(held.version), _rows(mode, held.version))
+    if rows.any():
+        values = {"team": mode.team, "stretches": from_mask(rows), "statistics": measure(load(version), rows)}
+        mode.parts.update_or_create(version=version, defaults=values)
+    else:
         mode.parts.filter(version=version).delete()
-        return
-    for part in mode.readable_parts:
-        if part.version != version:
-            _check_alike(version, part.version, mode)
-    values = {"team": mode.team, "stretches": from_mask(rows), "statistics": measure(load(version), rows)}
-    mode.parts.update_or_create(version=version, defaults=values)
 
 
-def _check_alike(new: DatasetVersion, held: DatasetVersion, mode: Mode) -> None:
-    """Refuse data that could not be joined to what the mode holds, or that would put a sample in it twice."""
-    if new.source == held.source:
-        raise InputError(f"The mode '{mode}' already holds this file, as '{held}'. Mark it there, or move the mode.")
-    units = {signal["name"]: signal["unit"] for signal in held.signals}
-    common = [signal for signal in new.signals if signal["name"] in units]
-    if not common:
-        raise InputError(f"'{new}' has none of the signals of the mode '{mode}': {quoted(units)}.")
-    for name, unit in ((signal["name"], signal["unit"]) for signal in common):
-        if unit and units[name] and unit != units[name]:
-            raise InputError(f"'{name}' is in {unit} in '{new}', but in {units[name]} in the mode '{mode}'.")
-    if new.sample_time and held.sample_time and abs(new.sample_time / held.sample_time - 1) > SAMPLE_TIME_TOLERANCE:
-        raise InputError(
-            f"The sample time is {new.sample_time:g} s in '{new}', but {held.sample_time:g} s in the mode '{mode}'."
-        )
-
-
-def _same_times(rows: Mask, old: Recording, new: Recording) -> Mask:
-    """The rows of `new` that lie within the marked stretches of `old`."""
-    time = new.time + ((new.origin - old.origin).total_seconds() if _both_clocks(old, new) else 0.0)  # type: ignore[operator]
-    same_kind = _both_clocks(old, new) or not (old.origin or new.origin)
-    if same_kind and np.array_equal(time, old.time):
-        return rows
-    step = max(old.sample_time or 1.0, new.sample_time or 1.0)
-    if not same_kind or np.abs(time[[0, -1]] - old.time[[0, -1]]).max() > 2 * step:
-        raise InputError(f"'{new.name}' has other times than '{old.name}', so its modes must be marked anew.")
-    # A coarser row averages the step that ends at its time, so all of that step must have been marked.
-    reach = max((new.sample_time or 1.0) - (old.sample_time or 1.0), 0.0)
-    slack = 1e-6 * step
-    kept = np.zeros(len(new), bool)
-    for start, stop in from_mask(rows):
-        first, last = np.searchsorted(time, [old.time[start] + reach - slack, old.time[stop - 1] + slack])
-        kept[first:last] = True
-    return kept
-
-
-def _both_clocks(old: Recording, new: Recording) -> bool:
-    return bool(old.origin and new.origin and (old.origin.tzinfo is None) == (new.origin.tzinfo is None))
+def _loader() -> Loader:
+    """Loads versions for one edit. It keeps two, since a mode may be made of many large files."""
+    return lru_cache(2)(version_recording)

@@ -1,6 +1,5 @@
 """Where a mode's signals lie, and how that differs from other modes."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,8 +47,11 @@ def measure(data: Recording, rows: Mask) -> dict[str, Spread]:
         values = column[rows & np.isfinite(column)]
         if len(values):
             least, greatest = float(values.min()), float(values.max())
-            above = values - least  # So that a constant has exactly no deviation.
-            spreads[name] = Spread(len(values), least + float(above.mean()), float(above.std()), least, greatest)
+            # Scaled and shifted, so that nothing overflows and a constant has exactly no deviation.
+            scale = max(-least, greatest) or 1.0
+            above = values / scale - least / scale
+            mean, deviation = (least / scale + float(above.mean())) * scale, float(above.std()) * scale
+            spreads[name] = Spread(len(values), mean, deviation, least, greatest)
     return spreads
 
 
@@ -72,8 +74,10 @@ def differences(mode: Mode, other: Mode) -> list[Difference]:
     return sorted(found, key=lambda difference: -abs(difference.shift))
 
 
-def _pool(parts: Iterable[Spread]) -> Spread:
-    cells, means, deviations, least, greatest = np.array(list(parts)).T
+def _pool(parts: list[Spread]) -> Spread:
+    if len(parts) == 1:
+        return parts[0]
+    cells, means, deviations, least, greatest = np.array(parts).T
     mean = means[0] + np.average(means - means[0], weights=cells)
     variance = np.average(deviations**2 + (means - mean) ** 2, weights=cells)
     return Spread(int(cells.sum()), float(mean), float(variance**0.5), float(least.min()), float(greatest.max()))

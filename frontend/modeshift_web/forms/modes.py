@@ -14,7 +14,7 @@ from modeshift_server.teams.models import Team, User
 from modeshift_web.forms.common import ConditionsField, team_field
 from modeshift_web.timeline import Timeline
 
-EXTEND = "Add to modes of the same name"
+EXTEND = "Add to existing modes of the same name"
 
 
 class ModeForm(forms.Form):
@@ -123,4 +123,4 @@ class DraftForm(forms.Form):
 
 
 class AcceptForm(forms.Form):
-    extend = forms.BooleanField(label=EXTEND, required=False, help_text="Also joins rows here that have one name.")
+    extend = forms.BooleanField(label=EXTEND, required=False)

@@ -5,6 +5,7 @@ from django.shortcuts import render
 from django.urls import path
 
 from modeshift_server.datasets.models import Dataset
+from modeshift_server.paging import first
 from modeshift_server.registry.models import AliasRequest, ModelVersion
 from modeshift_server.runs.models import Run
 from modeshift_server.teams.access import caller
@@ -21,8 +22,8 @@ def home(request: HttpRequest) -> HttpResponse:
         "has_team": user.teams().exists(),
         "can_edit": user.teams(Role.EDITOR).exists(),
         "datasets": Dataset.objects.visible_to(user).filter(archived=False).with_latest()[:LATEST],
-        "versions": versions.prefetch_related("model")[:LATEST],
-        "runs": Run.objects.visible_to(user).for_list()[:LATEST],
+        "versions": first(versions.prefetch_related("model"), LATEST),
+        "runs": first(Run.objects.visible_to(user).for_list(), LATEST),
         "requests": requests.select_related("version__model", "mode", "created_by")[:LATEST],
     }
     return render(request, "home/home.html", context)

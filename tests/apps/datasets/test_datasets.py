@@ -125,9 +125,8 @@ def test_a_share_lets_another_team_read_until_it_is_taken_back(dataset, api, adm
     paths = [f"datasets/{dataset.pk}/", f"datasets/{dataset.pk}/original/", f"{version}/", f"{version}/parquet/"]
 
     def seen():
-        return {guest.get(f"/api/v1/{path}").status_code for path in paths}, guest.get("/api/v1/datasets/").json()[
-            "count"
-        ]
+        listed = guest.get("/api/v1/datasets/").json()["count"]
+        return {guest.get(f"/api/v1/{path}").status_code for path in paths}, listed
 
     assert seen() == ({404}, 0)
     share = owner.post("/api/v1/dataset-shares/", {"dataset": dataset.pk, "recipient": recipient}).json()

@@ -120,6 +120,17 @@ def test_data_that_does_not_fit_a_mode_is_refused(version, upload, make, how, ca
         make(upload(**how), extend=True)
 
 
+def test_where_exports_overlap_a_row_is_held_once_unless_its_values_differ(make, team, editor):
+    head, *lines = small_log().splitlines()
+    twin = [line.replace(b",1,A", b",2,A") for line in lines[:10]]
+    files = [as_upload(b"\n".join([head, *rows])) for rows in (lines[:40], lines[25:], twin)]
+    first, second, other_unit = (dataset.latest for dataset in datasets.upload(files, team=team, by=editor))
+
+    make(first, [[0, 35]])
+    assert_array_equal(mode_recording(make(second, extend=True))["Flow"], np.arange(60) ** 2)
+    assert make(other_unit, extend=True).rows == 70
+
+
 def test_how_two_modes_differ(version, make):
     level, flow = differences(make(version, [[0, 3]]), make(version, [[30, 33]], "Late"))
     assert (level.signal, level.shift, level.covered) == ("Level", -np.inf, 0)
