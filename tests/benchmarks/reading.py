@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -60,17 +61,21 @@ def write(path, rows, digits=3, european=False, messy=False):
     return by_hand
 
 
-def best(work):
-    """(CPU seconds, wall seconds), each the least of several runs."""
-    runs = [timed(lambda: timed(work)[0], clock=time.perf_counter) for _ in range(REPEATS)]
-    return min(cpu for _, cpu in runs), min(wall for wall, _ in runs)
+def best(*works):
+    """For each, (CPU seconds, wall seconds), the least of several runs. They take turns, to share any load."""
+    runs = [[timed(partial(cpu_seconds, work), clock=time.perf_counter) for work in works] for _ in range(REPEATS)]
+    return np.min(runs, axis=0)[:, ::-1].tolist()
+
+
+def cpu_seconds(work):
+    return timed(work)[0]
 
 
 def speed(path):
     for form, settings in FORMS.items():
         by_hand = write(path, ROWS, **settings)
         np.testing.assert_array_equal(read(path).values, by_hand().drop("Time").to_numpy())
-        ours, theirs = best(lambda: read(path)), best(by_hand)
+        ours, theirs = best(partial(read, path), by_hand)
         yield form, path.stat().st_size / 1e6, *(x for a, b in zip(ours, theirs, strict=True) for x in (a, b, a / b))
 
 
@@ -78,7 +83,7 @@ def growth(path):
     for rows in (ROWS // 10, ROWS // 2, ROWS):
         write(path, rows)
         memory = subprocess.run([sys.executable, "-c", MEMORY, path], capture_output=True, check=True).stdout
-        yield f"{rows:,}", best(lambda: read(path))[0], float(memory)
+        yield f"{rows:,}", best(partial(read, path))[0][0], float(memory)
 
 
 def run(options):

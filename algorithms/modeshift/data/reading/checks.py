@@ -1,10 +1,13 @@
 """What a user should look at before modelling. Nothing here changes the data."""
 
 from datetime import timedelta
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from modeshift.data.notes import Note, counted
+from modeshift.data.reading.table import each_column
 from modeshift.data.recording import Array, Recording
 
 SPIKE_SIZE = 10
@@ -14,24 +17,26 @@ _SAMPLE_SIZE = 5000
 
 
 def check(recording: Recording) -> list[Note]:
-    notes = _gaps(recording)
-    for name, values in zip(recording.names, recording.values.T, strict=True):
-        missing = np.isnan(values)
-        count = int(np.count_nonzero(missing))
-        if count == len(values):
-            notes.append(Note("missing", f"'{name}' has no values.", name))
-            continue
-        if count:
-            where = f"{count:,} of {len(values):,} rows, first at {when(recording, int(missing.argmax()))}"
-            notes.append(Note("missing", f"'{name}' is missing in {where}.", name))
-        changes = np.diff(values)
-        changes[recording.breaks - 1] = np.nan
-        sizes = np.abs(changes)
-        if not np.fmax.reduce(sizes, initial=0) and (low := np.nanmin(values)) == np.nanmax(values):
-            if len(values) - count > 1:
-                notes.append(Note("constant", f"'{name}' is constant, at {low:g}.", name))
-        else:
-            notes += _flat_lines(recording, name, sizes) + _spikes(recording, name, changes, sizes)
+    by_signal = each_column(partial(_check_signal, recording), recording.names, recording.values.T)
+    return [*_gaps(recording), *chain(*by_signal)]
+
+
+def _check_signal(recording: Recording, name: str, values: Array) -> list[Note]:
+    missing = np.isnan(values)
+    count = int(np.count_nonzero(missing))
+    if count == len(values):
+        return [Note("missing", f"'{name}' has no values.", name)]
+    notes = []
+    if count:
+        where = f"{count:,} of {len(values):,} rows, first at {when(recording, int(missing.argmax()))}"
+        notes.append(Note("missing", f"'{name}' is missing in {where}.", name))
+    changes = np.diff(values)
+    changes[recording.breaks - 1] = np.nan
+    sizes = np.abs(changes)
+    if np.fmax.reduce(sizes, initial=0) or (low := np.nanmin(values)) != np.nanmax(values):
+        return notes + _flat_lines(recording, name, sizes) + _spikes(recording, name, changes, sizes)
+    if len(values) - count > 1:
+        notes.append(Note("constant", f"'{name}' is constant, at {low:g}.", name))
     return notes
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from modeshift.data import limits
 from modeshift.data.reading.clock import Clock
-from modeshift.data.reading.table import Findings, Track
+from modeshift.data.reading.table import Findings, Track, each_column
 from modeshift.data.recording import SAMPLE_TIME_TOLERANCE, Array, Indices, Recording, Signal, quoted
 from modeshift.data.resample import next_tick, since_midnight
 
@@ -85,8 +85,7 @@ def regular_step(time: Array) -> float | None:
 def _recording(clock: Clock, tracks: list[Track], step: float | None, breaks: Indices) -> Recording:
     signals = [track for track in tracks if not track.is_label]
     values = np.empty((len(clock.time), len(signals)), order="F")
-    for column, track in zip(values.T, signals, strict=True):
-        column[:] = track.values
+    each_column(np.copyto, list(values.T), [track.values for track in signals])
     start = float(clock.time[0]) if clock.origin else 0.0
     return Recording(
         tuple(Signal(track.name, track.unit) for track in signals),

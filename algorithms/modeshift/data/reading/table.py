@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -16,6 +19,8 @@ from modeshift.data.recording import Array, Indices, quoted
 from modeshift.errors import InputError
 
 SAMPLE_SIZE = 100
+
+Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +143,12 @@ class Track:
 
     def take(self, rows: Indices | slice) -> Track:
         return replace(self, values=self.values[rows], sampled=self.sampled[rows])
+
+
+def each_column(work: Callable[..., Outcome], *arguments: Iterable[Any]) -> list[Outcome]:
+    """Like `map`, on as many threads as polars uses: NumPy works on long columns without the interpreter's lock."""
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(work, *arguments))
 
 
 @dataclass
