@@ -15,19 +15,21 @@ from modeshift.errors import InputError
 from modeshift.msvr import tracking
 from modeshift.msvr.field import FieldModel, Rules
 from modeshift.msvr.rules import onnx_fire
-from modeshift.msvr.tracking import LAGS, PRIOR, RULE_COUNT, RULES, WIDTH, Memory
+from modeshift.msvr.tracking import INPUT_LAGS, LAGS, MAX_LAGS, PRIOR, RULE_COUNT, RULES, WIDTH, Memory
 
 if TYPE_CHECKING:
     from modeshift.core.graph import Graph, Tensor
 
-# lags, has rules, filter gain, prior variance, its walk, the bias's walk, jump threshold, its spread beyond the bias
+# Lags of readings and of inputs; whether it has rules; its filter's gain; the prior variance of a weight, and its random
+# walk; the bias's walk; the surprise that counts as a jump; and how far a jump opens the weights beside the bias.
 MEMBERS = (
-    (1, 0, 0.1, 1e4, 1e-7, 1e-4, 4, 1e-3),  # For noisy sensors and sudden changes.
-    (1, 1, 0.5, 1e2, 1e-6, 1e-3, 30, 0),  # For nonlinear plants.
-    (8, 0, 1.0, 1e3, 1e-6, 1e-2, 0, 0),  # For delays and hidden states.
+    (1, 1, 0, 0.1, 1e4, 1e-7, 1e-4, 4, 1e-3),  # For noisy sensors and sudden changes.
+    (1, 1, 1, 0.5, 1e2, 1e-6, 1e-3, 30, 0),  # For nonlinear plants.
+    (1, 24, 0, 0.7, 1e2, 1e-7, 1e-2, 0, 0),  # For dead times.
+    (8, 8, 0, 1.0, 1e3, 1e-6, 1e-2, 0, 0),  # For hidden states. Its errors are the yardstick for spikes and jumps.
 )
 MAX_LAGGED = 60
-"""Wide fields get fewer lags, down to two: their sensors see more of the state, and cost grows with the square."""
+"""With many signals, members get fewer lags, down to two: time and memory grow with the square of this."""
 NO_TRACE = np.empty((0, 0))
 
 
@@ -54,7 +56,8 @@ class AdaptiveField(FieldModel):
     def blank(cls, profile: Profile, budget: int, positions: tuple[float, ...] | None = None) -> Self:
         """A model that has learned nothing, and so repeats the last value."""
         members = np.array(MEMBERS)
-        members[:, LAGS] = members[:, LAGS].clip(1, max(MAX_LAGGED // len(profile.channels), 2))
+        members[:, INPUT_LAGS] = members[:, INPUT_LAGS].clip(1, max(MAX_LAGGED // max(len(profile.inputs), 1), 2))
+        members[-1, [LAGS, INPUT_LAGS]] = members[-1, LAGS].clip(1, max(MAX_LAGGED // len(profile.channels), 2))
         members[:, RULES] *= budget > 0
         memory = Memory(*map(np.zeros, _shapes(profile, members, budget)))  # type: ignore[arg-type]
         for member, covariance in zip(members, memory.covariance, strict=True):
@@ -65,8 +68,9 @@ class AdaptiveField(FieldModel):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        check_shapes(members=(self.members, (max(self.members.size // 8, 1), 8)))
-        if not (np.isin(self.members[:, LAGS], range(1, 33)).all() and np.isin(self.members[:, RULES], (0, 1)).all()):
+        check_shapes(members=(self.members, (max(self.members.size // 9, 1), 9)))
+        lags = self.members[:, [LAGS, INPUT_LAGS]]
+        if not (np.isin(lags, range(1, MAX_LAGS + 1)).all() and np.isin(self.members[:, RULES], (0, 1)).all()):
             raise ValueError("a member's lags or rules are out of range")
         if self.members[:, RULES].sum() != (self.activity.size > 0):
             raise ValueError("exactly one member must hold the rules")
@@ -100,7 +104,7 @@ class AdaptiveField(FieldModel):
         standard = (np.concatenate([u, y]) - self.centre) / self.scale
         u, y = standard[: len(u)], standard[len(u) :] - self.offset
         count = len(self.members) + 1
-        lags = [np.tile(y, count * self._depth), np.tile(u, self._depth)]
+        lags = [np.tile(y, count * self._depths[0]), np.tile(u, self._depths[1])]
         return np.concatenate([*lags, np.tile(y, count), np.zeros(len(y) + 2)])
 
     def step(self, state: Array, u: Array) -> tuple[Array, Array]:
@@ -124,20 +128,20 @@ class AdaptiveField(FieldModel):
     def onnx_step(self, graph: Graph, state: Tensor, u: Tensor) -> tuple[Tensor, Tensor]:
         """Of the model as it stands: the exported step does not learn."""
         n_u, n_y, rules = len(self.inputs), len(self.outputs), self.counts[RULE_COUNT]
-        places = tracking.view(np.arange(float(self._state_size)), len(self.members) + 1, self._depth, n_u, n_y)
+        places = tracking.view(np.arange(float(self._state_size)), len(self.members) + 1, self._depths, n_u, n_y)
         past_y, past_u, _, status, trusted, _ = (place.astype(int) for place in places)
         now, guesses = (u - self.centre[:n_u]) / self.scale[:n_u], []
         for member, weights, lags in zip(self.members, self.coefficients, past_y, strict=False):
-            lagged = np.hstack([past_u, lags])[: int(member[LAGS])]
-            parts, size = [[1.0], now, state[lagged.ravel()]], _linear_size(self.profile, member)
+            readings, inputs = lags[: int(member[LAGS])].ravel(), past_u[: int(member[INPUT_LAGS])].ravel()
+            parts, size = [[1.0], state[readings], now, state[inputs]], _linear_size(self.profile, member)
             if member[RULES] and rules:
-                parts.append(onnx_fire(self.centres[:rules], state[lagged[0]], n_u, WIDTH, WIDTH))
+                parts.append(onnx_fire(self.centres[:rules], state[np.r_[past_u[0], lags[0]]], n_u, WIDTH, WIDTH))
                 size += rules
             guesses.append(state[lags[0]] + graph.concat(*parts) @ weights[:size])
         every = graph.concat(*guesses, state[past_y[-1, 0]])
         y = (every.reshape(-1, n_y) * self.mix.T).sum(0)
         aged = [part for lags in past_y for part in (y, state[lags[:-1].ravel()])]
-        marks = state[status], (state[trusted] + 1.0).clip(0.0, self._depth), [0.0]
+        marks = state[status], (state[trusted] + 1.0).clip(0.0, MAX_LAGS), [0.0]
         after = graph.concat(*aged, now, state[past_u[:-1].ravel()], every, *marks)
         return after, (y + self.offset) * self.scale[n_u:] + self.centre[n_u:]
 
@@ -145,8 +149,8 @@ class AdaptiveField(FieldModel):
         return Memory(*[getattr(self, name) for name in Memory._fields])
 
     @cached_property
-    def _depth(self) -> int:
-        return int(self.members[:, LAGS].max()) + 1
+    def _depths(self) -> tracking.Depths:
+        return int(self.members[:, LAGS].max()) + 1, int(self.members[:, INPUT_LAGS].max()) + 1
 
     @cached_property
     def _state_size(self) -> int:
@@ -167,12 +171,12 @@ class AdaptiveField(FieldModel):
         u = np.ascontiguousarray((held[:, :0] if u is None else u - self.centre[:n_u]) / self.scale[:n_u])
         y, states = np.ascontiguousarray((y - centre) / scale), np.array(states, float, order="C")
         memory = learning or self._memory()
-        predicted = tracking.follow(self.members, memory, self._depth, states, u, y, bool(learning), trace)
+        predicted = tracking.follow(self.members, memory, self._depths, states, u, y, bool(learning), trace)
         return states, predicted * scale + centre
 
 
 def _linear_size(profile: Profile, member: Array) -> int:
-    return 1 + len(profile.inputs) + int(member[LAGS]) * len(profile.channels)
+    return tracking.linear_size(member, len(profile.inputs), len(profile.outputs))
 
 
 def _shapes(profile: Profile, members: Array, budget: int) -> tuple[tuple[int, ...], ...]:
@@ -181,5 +185,5 @@ def _shapes(profile: Profile, members: Array, budget: int) -> tuple[tuple[int, .
     size = max(_linear_size(profile, member) + budget * int(member[RULES]) for member in members)
     return (
         *((count, size, n_y), (count, size, size), (count, n_y), (budget, width), (budget,)),
-        *((n_y, count + 1, count + 1), (n_y, count + 1), (n_y,), (width,), (width,), (4,)),
+        *((n_y, count + 1, count + 1), (n_y, count + 1), (n_y,), (width,), (n_y,), (4,)),
     )

@@ -12,7 +12,7 @@ from modeshift.data.recording import Array, Recording, quoted
 from modeshift.errors import InputError
 from modeshift.msvr.field import FieldModel
 
-MAX_SIGNALS = 300
+MAX_SIGNALS, MAX_ADAPTIVE_RULES = 300, 256
 CHUNK_WORK = 2_000_000
 """Rows times signals squared that are learned between reports of progress."""
 
@@ -41,6 +41,8 @@ class Msvr(Estimator):
         """Unlike other fits, this accepts constant or absent inputs, and rows with some readings missing."""
         if len(data.names) > MAX_SIGNALS:
             raise InputError(f"A field model takes up to {MAX_SIGNALS} signals; got {len(data.names)}.")
+        if self.method == "adaptive" and (self.rules or 0) > MAX_ADAPTIVE_RULES:
+            raise InputError(f"The adaptive method keeps up to {MAX_ADAPTIVE_RULES} rules; got {self.rules}.")
         if self.positions and not len(set(self.positions)) == len(self.positions) == len(data.outputs):
             raise InputError(
                 f"Give {len(data.outputs)} different positions, one for each of {quoted(data.outputs)}; "

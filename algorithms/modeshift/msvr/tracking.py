@@ -13,11 +13,14 @@ from numba import njit
 from modeshift.data.recording import Array, Indices
 from modeshift.msvr.rules import fire
 
-LAGS, RULES, GAIN, PRIOR, WALK, BIAS_WALK, JUMP, SPREAD = range(8)  # Columns of `members`.
+LAGS, INPUT_LAGS, RULES, GAIN, PRIOR, WALK, BIAS_WALK, JUMP, SPREAD = range(9)  # Columns of `members`.
 LEARNED, SKIPPED, RULE_COUNT, SPIKES = range(4)  # Entries of `counts`.
 READ, MISSING, SUSPECT = range(3)  # What became of a sensor's last reading.
 
+MAX_LAGS = 32
 WIDTH, COVERED = 2.0, 0.7
+UNSURE = 20.0
+"""The leverage beyond which a member's prediction is not trusted."""
 RATE = 0.01
 """Of the running averages, which thus remember about a hundred samples."""
 FADING = 0.999
@@ -25,6 +28,8 @@ FADING = 0.999
 ABSURD = 1e9
 """A value this far out is an error code, not a reading."""
 
+Depths = tuple[int, int]
+"""How many rows of readings, and of inputs, a state holds."""
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 
 
@@ -47,7 +52,7 @@ class Memory(NamedTuple):
     stride: Array
     """The largest recent move of each input and sensor."""
     reach: Array
-    """The largest recent value of each."""
+    """The largest recent reading of each sensor."""
     counts: Indices
 
 
@@ -62,22 +67,36 @@ class Past(NamedTuple):
     status: Array
     trusted: Array
     """How many of the lags were really measured."""
-    leader: Array
-    """If not 0, the member, counting from 1, that makes the next prediction alone."""
+    jumped: Array
+    """Whether the first member makes the next prediction alone."""
+
+
+class Work(NamedTuple):
+    """Scratch space for one row."""
+
+    features: Array
+    gains: Array
+    """Each member's Pf."""
+    leverage: Array
+    """Each member's S = 1 + fᵀPf: the variance of its error, in units of the noise. A frozen model takes it as 1."""
+    point: Array
+    """Where the rules are read."""
+    error: Array
 
 
 @kernel
-def view(state: Array, members: int, depth: int, n_u: int, n_y: int) -> Past:
+def view(state: Array, members: int, depths: Depths, n_u: int, n_y: int) -> Past:
+    depth, input_depth = depths
     a = members * depth * n_y
-    b = a + depth * n_u
+    b = a + input_depth * n_u
     c = b + members * n_y
-    y, u = state[:a].reshape((members, depth, n_y)), state[a:b].reshape((depth, n_u))
+    y, u = state[:a].reshape((members, depth, n_y)), state[a:b].reshape((input_depth, n_u))
     return Past(y, u, state[b:c].reshape((members, n_y)), state[c:-2], state[-2:-1], state[-1:])
 
 
 @kernel
 def follow(
-    members: Array, memory: Memory, depth: int, states: Array, u: Array, y: Array, learn: bool, trace: Array
+    members: Array, memory: Memory, depths: Depths, states: Array, u: Array, y: Array, learn: bool, trace: Array
 ) -> Array:
     """Advance each state, in place, through its rows of `u` and `y` (batch, row, signal), and return the predictions.
 
@@ -85,60 +104,53 @@ def follow(
     """
     n_u, n_y, count = u.shape[2], y.shape[2], len(members)
     predicted = np.empty((len(states), u.shape[1], n_y))
-    features, work = np.zeros((count, memory.covariance.shape[1])), np.empty(memory.covariance.shape[1])
-    point, reading, error, leverage = np.empty(n_u + n_y), np.empty(n_y), np.empty(n_y), np.ones(count)
+    work = Work(
+        np.zeros((count, memory.covariance.shape[1])),
+        np.empty((count, memory.covariance.shape[1])),
+        np.ones(count),
+        np.empty(n_u + n_y),
+        np.empty(n_y),
+    )
+    reading = np.empty(n_y)
+    fresh = 0 if u.shape[1] else 1  # What `trusted` is at a state's first row, whose guesses rest on nothing.
     for b in range(len(states)):
-        past = view(states[b], count + 1, depth, n_u, n_y)
+        past = view(states[b], count + 1, depths, n_u, n_y)
         for k in range(y.shape[1]):
-            novel = learn and _novel(memory.reach, u[b, k])
-            if novel:  # No member has met such inputs, so the last value stands in, for this row and the next.
-                past.leader[0] = count + 1
             if u.shape[1]:
-                _predict(members, memory, past, u[b, k], features, point)
+                _guess(members, memory, past, work, u[b, k], learn)
+                _blend(memory, past, work.leverage)
                 for j in range(n_y):
                     predicted[b, k, j] = past.y[0, 0, j] + memory.offset[j]
             for j in range(n_y):
                 reading[j] = y[b, k, j] - memory.offset[j] if abs(y[b, k, j]) < ABSURD else np.nan
             if learn:
-                usable = _screen(memory, past, u[b, k], reading)
-                for m in range(count):
-                    leverage[m] = np.inf
-                    if usable and past.trusted[0] >= members[m, LAGS]:
-                        for j in range(n_y):
-                            error[j] = reading[j] - past.guesses[m, j]
-                        size = _linear_size(members[m], n_u, n_y)
-                        if members[m, RULES]:
-                            _cover(memory, m, size, features[m], point, work)
-                        leverage[m] = _update(members[m], memory, m, size, features[m], error, work)
-                if usable:
-                    _remix(memory, past, reading)
-                if novel:
-                    past.leader[0] = count + 1
-                memory.counts[LEARNED if usable else SKIPPED] += 1
+                _learn(members, memory, past, work, u[b, k], reading)
             for j in range(n_y):
                 if not np.isnan(reading[j]):
                     past.y[count, 0, j] = reading[j]
                     for m in range(count):
-                        doubt = (1 - members[m, GAIN]) / leverage[m]
-                        past.y[m, 0, j] = reading[j] - doubt * (reading[j] - past.guesses[m, j])
+                        doubt = (1 - members[m, GAIN]) / work.leverage[m] if past.trusted[0] > fresh else 0.0
+                        leash = 3 * np.sqrt(memory.noise[m, j])  # Whatever a member thinks, it stays near the reading.
+                        pull = doubt * (past.guesses[m, j] - reading[j])
+                        past.y[m, 0, j] = reading[j] + min(max(pull, -leash), leash)
             if u.shape[1]:
-                past.trusted[0] = min(past.trusted[0] + 1, depth)
+                past.trusted[0] = min(past.trusted[0] + 1, MAX_LAGS)
             for i in range(trace.shape[1] if len(trace) else 0):
                 trace[k, i] = states[b, i]
     return predicted
 
 
 @kernel
-def _linear_size(member: Array, n_u: int, n_y: int) -> int:
-    return 1 + n_u + int(member[LAGS]) * (n_u + n_y)
+def linear_size(member: Array, n_u: int, n_y: int) -> int:
+    return 1 + int(member[LAGS]) * n_y + (1 + int(member[INPUT_LAGS])) * n_u
 
 
 @kernel
-def _predict(members: Array, memory: Memory, past: Past, u: Array, features: Array, point: Array) -> None:
-    """Fill each member's features and guess, then age the lags, with the mixed prediction as the newest."""
-    count, (depth, n_u), n_y = len(members), past.u.shape, len(past.status)
+def _guess(members: Array, memory: Memory, past: Past, work: Work, u: Array, learn: bool) -> None:
+    """Take in the inputs, and fill each member's features and guess."""
+    count, n_u, n_y, point = len(members), len(u), len(past.status), work.point
     for i in range(n_u):
-        for lag in range(depth - 1, 0, -1):
+        for lag in range(len(past.u) - 1, 0, -1):
             past.u[lag, i] = past.u[lag - 1, i]
         if abs(u[i]) < ABSURD:
             past.u[0, i] = u[i]
@@ -146,44 +158,76 @@ def _predict(members: Array, memory: Memory, past: Past, u: Array, features: Arr
         for j in range(n_y):
             past.guesses[m, j] = past.y[m, 0, j]
     for m in range(count):
-        f, guess, size = features[m], past.guesses[m], 1 + n_u
+        f, guess, size = work.features[m], past.guesses[m], 1
         f[0] = 1.0
-        for i in range(n_u):
-            f[1 + i] = past.u[0, i]
         for lag in range(int(members[m, LAGS])):
-            for i in range(n_u):
-                f[size + i] = past.u[lag + 1, i]
             for j in range(n_y):
-                f[size + n_u + j] = past.y[m, lag, j]
-            size += n_u + n_y
+                f[size], size = past.y[m, lag, j], size + 1
+        for lag in range(int(members[m, INPUT_LAGS]) + 1):
+            for i in range(n_u):
+                f[size], size = past.u[lag, i], size + 1
         if members[m, RULES]:
             for i in range(n_u + n_y):
-                point[i] = f[1 + n_u + i]
+                point[i] = past.u[1, i] if i < n_u else past.y[m, 0, i - n_u]
             fire(memory.centres[: memory.counts[RULE_COUNT]], point, n_u, WIDTH, WIDTH, f[size:])
             size += memory.counts[RULE_COUNT]
         weights = memory.coefficients[m]
         for i in range(size):
             for j in range(n_y):
                 guess[j] += f[i] * weights[i, j]
-    for j in range(n_y):
-        mixed = 0.0
-        for m in range(count + 1):
-            mixed += (1.0 * (m + 1 == past.leader[0]) if past.leader[0] else memory.mix[j, m]) * past.guesses[m, j]
-        for m in range(count + 1):
-            for lag in range(depth - 1, 0, -1):
-                past.y[m, lag, j] = past.y[m, lag - 1, j]
-            past.y[m, 0, j] = mixed
-    past.leader[0] = 0
+        if learn:
+            _weigh(memory, work, m, size)
 
 
 @kernel
-def _novel(reach: Array, u: Array) -> bool:
-    novel = False
-    for i in range(len(u)):
-        if abs(u[i]) < ABSURD:
-            novel |= abs(u[i]) > 3 * max(reach[i], 2.0)
-            reach[i] = max(FADING * reach[i], abs(u[i]))
-    return novel
+def _weigh(memory: Memory, work: Work, m: int, size: int) -> None:
+    f, gain, covariance, spread = work.features[m], work.gains[m], memory.covariance[m], 1.0
+    for i in range(size):
+        gain[i] = 0.0
+    for i in range(size):
+        row, feature = covariance[i], f[i]
+        for c in range(size):
+            gain[c] += feature * row[c]
+    for i in range(size):
+        spread += f[i] * gain[i]
+    work.leverage[m] = spread
+
+
+@kernel
+def _blend(memory: Memory, past: Past, leverage: Array) -> None:
+    """Age the lags, with the mixed prediction as the newest.
+
+    A member that has never met such features would only be guessing, so it yields its share to the last value.
+    """
+    count, depth, n_y = past.y.shape
+    for j in range(n_y):
+        mixed = last = past.guesses[-1, j]
+        for m in range(count - 1):
+            share = 1.0 * (m == 0) if past.jumped[0] else memory.mix[j, m]
+            mixed += share * (past.guesses[m, j] - last) / max(leverage[m] / UNSURE, 1.0) ** 2
+        for m in range(count):
+            for lag in range(depth - 1, 0, -1):
+                past.y[m, lag, j] = past.y[m, lag - 1, j]
+            past.y[m, 0, j] = mixed
+    past.jumped[0] = 0
+
+
+@kernel
+def _learn(members: Array, memory: Memory, past: Past, work: Work, u: Array, reading: Array) -> None:
+    usable = _screen(memory, past, u, reading)
+    for m in range(len(members)):
+        if usable and past.trusted[0] >= max(members[m, LAGS], members[m, INPUT_LAGS]):
+            for j in range(len(reading)):
+                work.error[j] = reading[j] - past.guesses[m, j]
+            linear = linear_size(members[m], len(u), len(reading))
+            if members[m, RULES] and _cover(memory, m, linear, work.features[m], work.point, work.gains[m]):
+                _weigh(memory, work, m, linear + memory.counts[RULE_COUNT])
+            _update(members[m], memory, work, m, linear)
+        else:
+            work.leverage[m] = np.inf
+    if usable:
+        _remix(memory, past, reading)
+    memory.counts[LEARNED if usable else SKIPPED] += 1
 
 
 @kernel
@@ -211,7 +255,7 @@ def _screen(memory: Memory, past: Past, u: Array, reading: Array) -> bool:
         far, stride = seasoned and error**2 > 100 * memory.noise[-1, j], memory.stride[n_u + j]
         before, past.status[j] = past.status[j], READ
         if np.isnan(error):
-            past.status[j], bound = MISSING, 2 * memory.reach[n_u + j] + 3
+            past.status[j], bound = MISSING, 2 * memory.reach[j] + 3
             for m in range(len(past.y)):  # Left to itself, the estimate of a dead sensor could run away.
                 past.y[m, 0, j] = min(max(past.y[m, 0, j], -bound), bound)
         elif far and min(move, abs(error)) > (1.5 * stride if lone else 10 * max(stride, 0.3)):
@@ -227,20 +271,20 @@ def _screen(memory: Memory, past: Past, u: Array, reading: Array) -> bool:
             reading[j], usable = np.nan, usable - 1
         else:
             memory.stride[n_u + j] = max(FADING * stride, move)
-            memory.reach[n_u + j] = max(FADING * memory.reach[n_u + j], abs(reading[j]))
+            memory.reach[j] = max(FADING * memory.reach[j], abs(reading[j]))
     return usable > 0 and past.trusted[0] > 0
 
 
 @kernel
-def _cover(memory: Memory, m: int, first: int, f: Array, point: Array, column: Array) -> None:
-    """Add a rule at `point` if none fires well there. A full rule base gives up its least useful rule."""
+def _cover(memory: Memory, m: int, first: int, f: Array, point: Array, column: Array) -> bool:
+    """Add a rule at `point` if none fires well there, and say so. A full rule base gives up its least useful rule."""
     weights, covariance, rules = memory.coefficients[m], memory.covariance[m], memory.counts[RULE_COUNT]
     strongest, least, slot = 0.0, np.inf, 0
     for rule in range(rules):
         memory.activity[rule] += RATE * (f[first + rule] ** 2 - memory.activity[rule])
         strongest = max(strongest, f[first + rule])
     if strongest >= COVERED:
-        return
+        return False
     if rules < len(memory.centres):
         slot, memory.counts[RULE_COUNT] = rules, rules + 1
     else:
@@ -263,30 +307,23 @@ def _cover(memory: Memory, m: int, first: int, f: Array, point: Array, column: A
     for i in range(len(point)):
         memory.centres[slot, i] = point[i]
     covariance[new, new] = f[new] = memory.activity[slot] = 1.0
+    return True
 
 
 @kernel
-def _update(member: Array, memory: Memory, m: int, linear: int, f: Array, error: Array, gain: Array) -> float:
-    """One Kalman step on a member's weights. Returns S = 1 + fᵀPf, the error variance in units of the noise."""
+def _update(member: Array, memory: Memory, work: Work, m: int, linear: int) -> None:
+    """One Kalman step on a member's weights."""
     covariance, noise, seen = memory.covariance[m], memory.noise[m], memory.counts[LEARNED]
+    f, gain, spread, error = work.features[m], work.gains[m], work.leverage[m], work.error
     size = linear + (memory.counts[RULE_COUNT] if member[RULES] else 0)
-    covariance[0, 0] += member[BIAS_WALK]
-    for i in range(size):
-        gain[i] = 0.0
-    for i in range(size):
-        row, feature = covariance[i], f[i]
-        for c in range(size):
-            gain[c] += feature * row[c]
-    spread, length, floor = 1.0, 1.0, 1e-12
-    for i in range(size):
-        spread += f[i] * gain[i]
-        length += member[SPREAD] * f[i] ** 2 if i else 0.0
     if not spread >= 1:  # Rounding has broken the covariance: keep the weights, and forget how sure they were.
         for i in range(size):
             for c in range(size):
                 covariance[i, c] = i == c
-        return np.inf
+        work.leverage[m] = np.inf
+        return
 
+    floor = 1e-12
     for variance in noise:  # A stuck sensor has no noise, and must not call every small change a jump.
         floor += 0.01 * variance / len(noise)
     surprise, read = 0.0, 0
@@ -299,17 +336,20 @@ def _update(member: Array, memory: Memory, m: int, linear: int, f: Array, error:
             noise[j] += max(1 / (seen + 1), RATE) * ((min(sample, 9 * variance) if seen > 20 else sample) - noise[j])
     surprise /= read
     if seen > 20 and member[JUMP] and surprise > member[JUMP] * spread:  # Open up just enough to explain a jump.
+        length = 1.0
+        for i in range(1, size):
+            length += member[SPREAD] * f[i] ** 2
         for i in range(size):
             opening = (member[SPREAD] if i else 1.0) * (surprise - spread) / length
             covariance[i, i] += opening
             gain[i] += opening * f[i]
-        spread = surprise
+        work.leverage[m] = spread = surprise
 
     _correct(memory.coefficients[m], covariance, size, gain, error, 1.0, spread)
     for i in range(1, size):  # A capped random walk: unlike a forgetting factor, it cannot wind up in quiet stretches.
         if covariance[i, i] < (member[PRIOR] if i < linear else 1.0):
             covariance[i, i] += member[WALK]
-    return spread
+    covariance[0, 0] += member[BIAS_WALK]
 
 
 @kernel
@@ -346,7 +386,7 @@ def _remix(memory: Memory, past: Past, reading: Array) -> None:
             for n in range(count):
                 pooled[m, n] += products[j, m, n] / n_y
     # Only the first member is built to follow a jump at once. It takes the lead, if it has been suiting this plant.
-    past.leader[0] = surprise > 30 and share > 0.2
+    past.jumped[0] = surprise > 30 and share > 0.2
     for j in range(n_y):
         for m in range(count):
             for n in range(m):  # The best trade of weight between two members has a closed form.

@@ -14,6 +14,9 @@ from modeshift.msvr.figures import Body
 from modeshift.msvr.judging import judge_replay
 from modeshift.msvr.rule_base import rule_figures, rule_table
 
+CHECKED = 4
+"""Sensors, evenly spread, that are checked for feedback."""
+
 
 class FitMsvr(Plugin):
     """Follow many sensors along one body, one step ahead, learning from every sample as the plant drifts."""
@@ -43,7 +46,9 @@ class FitMsvr(Plugin):
             result = judge_replay(early, known, start, "held-out", ctx.part(0.5, 1))
         result.model = model
         result.values |= {"structure": model.describe(), **model.tally}
-        result.warnings += _missing(task.data) + [f.notice for f in check_data(data) if f.notice.code != "feedback"]
+        findings = check_data(data.select(data.inputs, data.outputs[:: -(-len(data.outputs) // CHECKED)]))
+        result.warnings += _missing(task.data) + [finding.notice for finding in findings]
+        result.verdict += next((f" {finding.verdict}" for finding in findings if finding.ceiling == "poor"), "")
         result.tables.append(rule_table(Body(model)))
         result.figures += rule_figures(Body(model))
         return result

@@ -95,7 +95,8 @@ class Follower:
         """The prediction for the next sample, with the inputs held."""
         if self.state is None:
             return None
-        return self.model.step(self.state[None], self.rows[-1:, : len(self.model.inputs)].copy())[1][0]
+        held, unread = self.rows[-1:, : len(self.model.inputs)].copy(), np.full((1, len(self.model.outputs)), np.nan)
+        return (self.model.learn(self.state, held, unread).y if self.learns else self.model.run(self.state, held)[1])[0]
 
     def position(self) -> str:
         """All but the model, as Python's JSON, which keeps every float exactly."""

@@ -20,7 +20,7 @@ from modeshift_server.registry.models import ModelVersion
 from modeshift_server.streams import checkpoints
 from modeshift_server.streams.clock import Clock
 from modeshift_server.streams.follower import Follower, Outcome, Status
-from modeshift_server.streams.models import Sample, Stream, pack, unpack
+from modeshift_server.streams.models import Alarm, Sample, Stream, pack, unpack
 from modeshift_server.streams.posting import Posted
 
 
@@ -112,10 +112,15 @@ def _follow(stream: Stream, posted: Posted, samples: list[Sample]) -> Follower:
 
 def _record_alarms(stream: Stream, times: Array, before: Follower, outcome: Outcome) -> None:
     """An alarm lasts while any output is in alarm, and names all that have been."""
-    alarms = np.vstack([before.drift.alarmed > 0, outcome.alarms])
-    for row in np.flatnonzero((alarms[1:] != alarms[:-1]).any(axis=1)):
-        alarm, _ = stream.alarms.get_or_create(ended=None, defaults={"began": times[row], "outputs": []})
-        flags = zip(stream.output_names, alarms[row + 1], strict=True)
-        alarm.outputs = [name for name, raised in flags if raised or name in alarm.outputs]
-        alarm.ended = None if alarms[row + 1].any() else times[row]
-        alarm.save()
+    flags, names = np.vstack([before.drift.alarmed > 0, outcome.alarms]), np.array(stream.output_names, object)
+    if (flags == flags[0]).all():
+        return
+    alarms = []
+    for start, stop in np.flatnonzero(np.diff(flags.any(axis=1), prepend=False, append=False)).reshape(-1, 2):
+        alarm = Alarm(stream=stream, began=times[start - 1], outputs=[]) if start else stream.alarms.get(ended=None)
+        alarm.outputs = names[flags[start:stop].any(axis=0) | np.isin(names, alarm.outputs)].tolist()
+        alarm.ended = times[stop - 1] if stop < len(flags) else None
+        alarms.append(alarm)
+    if alarms[0].pk:
+        alarms.pop(0).save()
+    Alarm.objects.bulk_create(alarms)

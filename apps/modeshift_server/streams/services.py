@@ -65,7 +65,9 @@ def start_stream(
         if stream.replay_rows > MAX_REPLAY_ROWS:
             raise InputError(f"A replay takes up to {MAX_REPLAY_ROWS:,} rows. Mark a shorter stretch as a mode.")
         _replayed(stream)
-    model = _refined(model) if following == Following.REFINE else model
+    if following == Following.REFINE:
+        require_usable(version, team, download=True)  # Refining is migrating.
+        model = _refined(model)
     follower = Follower(model, stream.learns, Drift.expecting(_one_step_errors(version)))
     with transaction.atomic():
         stream.save()

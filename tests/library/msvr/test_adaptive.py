@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from pydantic import ValidationError
+from scipy.signal import lfilter
 
 import modeshift
 from modeshift.data.recording import Recording
@@ -46,6 +47,28 @@ def test_it_recovers_a_noise_free_plant():
     model = Msvr().fit({"u": u, "y": y}, "u", "y").model_
     step = model.run(model.rest(np.zeros(1), np.zeros(1)), np.ones((5, 1)))[1]
     assert_allclose(step.ravel(), [0, 0.25, 0.375, 0.4375, 0.46875], atol=1e-3)
+
+
+def test_it_finds_a_long_dead_time():
+    rng = np.random.default_rng(0)
+    u = rng.normal(size=600)
+    y = lfilter([0] * 20 + [1], [1, -0.5], u) + 0.05 * rng.normal(size=600)
+    model = Msvr().fit({"u": u[:400], "y": y[:400]}, "u", "y").model_
+    assert rms((model.predict({"u": u, "y": y}, 1)["y"] - y)[400:]) < 0.1
+
+
+def test_frozen_it_stays_near_the_readings_of_a_plant_that_has_changed(wafer_model):
+    data = plant.wafer()  # 26 K hotter by the end.
+    assert rms((wafer_model.predict(data, 1).y - data.y)[-200:]) < 5
+
+
+def test_inputs_far_beyond_any_seen_are_not_extrapolated_from():
+    rng = np.random.default_rng(0)
+    u = np.r_[np.zeros(300), np.ones(50)] + 1e-4 * rng.normal(size=350)  # At first, the input only shows its noise.
+    data = {"u": u, "y": lfilter([0, 0.1], [1, -0.9], u) + 0.01 * rng.normal(size=350)}
+    model = Msvr().fit({name: column[:290] for name, column in data.items()}, "u", "y").model_
+    error = model.predict({name: column[290:] for name, column in data.items()}, learn=True)["y"] - data["y"][290:]
+    assert np.abs(error).max() < 0.2  # The last value's worst is 0.1.
 
 
 @pytest.mark.parametrize(
@@ -103,7 +126,7 @@ class TestLearning:
     def test_predicting_and_learning_change_nothing_in_place(self, model, wafer):
         before, state = model.checksum, model.start(wafer.u[:5], wafer.y[:5])
         kept = state.copy()
-        ahead = model.step(state[None], wafer.u[5:6])[1]
+        ahead = model.learn(state, wafer.u[5:6], np.full((1, 11), np.nan)).y
         learned = model.learn(state, wafer.u[5:50], wafer.y[5:50])
         assert model.checksum == before != learned.model.checksum
         assert_array_equal(state, kept)
