@@ -16,3 +16,4 @@ urlpatterns = [
     path("", include("modeshift_web.views.accounts")),
     path("", include("modeshift_web.urls")),
 ]
+handler404 = "modeshift_server.api.errors.not_found"

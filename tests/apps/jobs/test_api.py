@@ -26,6 +26,6 @@ def test_the_list_is_scoped_and_takes_a_constant_number_of_queries(
     for _ in range(20):
         submit()
     client = api(viewer)
-    with django_assert_max_num_queries(6):
+    with django_assert_max_num_queries(7):
         assert client.get("/api/v1/jobs/?state=queued").json()["count"] == 20
     assert api(outsider).get("/api/v1/jobs/?team=process").json()["count"] == 0

@@ -26,6 +26,10 @@ def test_a_nul_in_the_address_is_bad_input(api, editor):
     assert api(editor).get("/api/v1/teams/a%00/").status_code == 400
 
 
+def test_an_unknown_address_in_the_api_answers_in_json(api, editor):
+    assert api(editor).get("/api/v1/nothing/").json() == {"detail": "Not found."}
+
+
 def test_deeply_nested_json_is_bad_input(api, editor):
     refused = api(editor).post("/api/v1/runs/", "[" * 100_000, content_type="application/json")
     assert (refused.status_code, "nested" in refused.json()["detail"]) == (400, True)

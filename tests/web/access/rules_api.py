@@ -85,7 +85,7 @@ RULES = [
     api("GET", "models/{model}/", VIEWER | RUNNER),
     api("PATCH", "models/{model}/", EDITOR, {"description": "New"}),
     api("PATCH", "models/{model}/", ADMIN, {"name": "New"}),  # It has aliases, so programs fetch it by name.
-    api("DELETE", "models/{spare_model}/", ADMIN),
+    api("DELETE", "models/{spare_model}/", EDITOR),
     *lists("versions/", "model={model}", "mode={mode}"),
     api("POST", "versions/", ANY_EDITOR, {"file": "model.msm"}),
     api("POST", "versions/", EDITOR | DOWNLOADER, {"file": "model.msm", "parent": "{version}"}),
@@ -129,6 +129,15 @@ RULES = [
     api("POST", "batches/", EDITOR, {**FIT, "modes": ["{mode}", "{spare_mode}"], "each": True, **OURS}),
     api("GET", "batches/{batch}/", VIEWER),
     api("POST", "batches/{batch}/retry/", EDITOR),
+    # Models against modes
+    *(api("GET", f"models/{{model}}/{part}/", VIEWER | RUNNER) for part in ("matrix", "family")),
+    api("GET", "models/{model}/matrix/?team={team}", VIEWER),
+    api("POST", "models/{model}/matrix/", EDITOR | RUNNER),
+    api("POST", "models/{model}/matrix/", EDITOR, OURS),
+    api("GET", "modes/{spare_mode}/bases/", VIEWER),
+    api("POST", "modes/{spare_mode}/bases/", EDITOR),
+    api("POST", "versions/{version}/migrate/", EDITOR | DOWNLOADER),
+    api("POST", "versions/{version}/migrate/", EDITOR, {"modes": ["{spare_mode}"], **OURS}),
     # Streams
     *lists("streams/", "team={team}", "version={version}"),
     api("POST", "streams/", EDITOR | RUNNER, {"version": "{version}"}),

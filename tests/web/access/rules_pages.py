@@ -1,6 +1,18 @@
 """Who may open each page, and press each button on it."""
 
-from tests.web.access.rule import ADMIN, ANY_EDITOR, ANYONE, EDITOR, OPERATOR, READER, RUNNER, SIGNED_IN, VIEWER, Rule
+from tests.web.access.rule import (
+    ADMIN,
+    ANY_EDITOR,
+    ANYONE,
+    DOWNLOADER,
+    EDITOR,
+    OPERATOR,
+    READER,
+    RUNNER,
+    SIGNED_IN,
+    VIEWER,
+    Rule,
+)
 
 FIT = {"plugin": "arx", "inputs": "u", "outputs": "y", "team": "{team_id}"}
 WHY = {"reason": "Because"}
@@ -78,7 +90,7 @@ RULES = [
     Rule("GET /models/{model}/settings/", EDITOR),
     *buttons("/models/{model}/settings/", EDITOR, "archive"),
     *buttons("/models/{spare_model}/settings/", EDITOR, "save", name="New"),
-    *buttons("/models/{spare_model}/settings/", ADMIN, "delete"),
+    *buttons("/models/{spare_model}/settings/", EDITOR, "delete"),
     *buttons("/models/{model}/settings/", ADMIN, "share-all", download="yes"),
     *buttons("/models/{model}/settings/", ADMIN, "unshare", share="{model_share}"),
     *buttons("/models/aliases/{alias}/", ADMIN, "retire", "rollback", **WHY),
@@ -88,6 +100,14 @@ RULES = [
     *buttons("/models/versions/{version}/", EDITOR, "request", alias="trial", mode="{mode}", **WHY),
     *buttons("/models/versions/{version}/", EDITOR, "reproduce", "note"),
     *buttons("/models/versions/{spare_version}/", EDITOR, "archive", "delete"),
+    # Models against modes
+    Rule("GET /models/{model}/modes/", VIEWER | RUNNER),
+    Rule("GET /models/{model}/modes/?team={team}", VIEWER),
+    Rule("POST /models/{model}/modes/", EDITOR | RUNNER),
+    Rule("GET /modes/{spare_mode}/bases/", VIEWER),
+    Rule("POST /modes/{spare_mode}/bases/", EDITOR),
+    Rule("POST /models/versions/{version}/migrate/", EDITOR | DOWNLOADER),
+    Rule("POST /models/versions/{version}/migrate/", EDITOR, {"mode": "{spare_mode}"}),
     # Streams
     Rule("GET /streams/", SIGNED_IN),
     Rule("GET /streams/new/", ANY_EDITOR),

@@ -15,10 +15,10 @@ from modeshift_server.registry.files import download
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.teams.models import Token, User
 from tests.exports import as_upload, small_log
-from tests.fitted import add_data
+from tests.fitted import add_data, add_mode
 from tests.people import member
 from tests.web.access import rules_api, rules_pages
-from tests.web.access.rule import ANYONE, OPERATOR, SIGNED_IN, VIEWER
+from tests.web.access.rule import ANYONE, OPERATOR, OTHERS, VIEWER
 from tests.web.access.world import SECRETS, World, new_team
 
 RULES = rules_api.RULES + rules_pages.RULES
@@ -80,7 +80,8 @@ class Walk:
         User.objects.filter(pk=operator.pk).update(is_superuser=True)
         users = self.ours.users | {"operator": operator, "outsider": self.theirs.users["admin"], "stranger": None}
         admin = users["admin"]
-        self.own_data = {role: add_data(user, "Own").pk for role, user in users.items() if role in SIGNED_IN - VIEWER}
+        modes = {role: add_mode(users[role], "Own", add_data(users[role], "Own")) for role in OTHERS}
+        self.own_data = {role: mode.parts.get().version_id for role, mode in modes.items()}
         self.browsers = {role: browse(user) for role, user in users.items()}
         self.callers = {role: api(user) for role, user in users.items()}
         self.callers["read-only"] = api(admin, read_only=True)
