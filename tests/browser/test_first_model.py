@@ -35,7 +35,7 @@ def test_upload_fit_check_and_download(page):
     expect(page.locator(".js-plotly-plot").first).to_be_visible()
 
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
+        page.get_by_role("button", name="Download", exact=True).click()
         page.get_by_role("link", name="Model (.msm)").click()
     error = np.sqrt(np.mean((modeshift.load(download.value.path()).predict(test)["y"] - test["y"]) ** 2))
     assert error < 0.02  # Twice the sensor's noise.

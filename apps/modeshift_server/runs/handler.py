@@ -1,13 +1,20 @@
 """A run, as the worker sees it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.http import Http404
+from django.utils.module_loading import import_string
 
 from modeshift.core.result import Notice, Result
 from modeshift.core.task import Task
 from modeshift.data.recording import quoted
 from modeshift.data.storage import from_parquet
+from modeshift.errors import InputError
 from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.jobs.handlers import Attempt, Handler, register
 from modeshift_server.jobs.models import Job
@@ -90,6 +97,10 @@ class RunPlugin(Handler):
                 **stored.version,
             )
         Run.objects.filter(pk=run.pk).update(**stored.run)
+        # A function's path, which only server code sets, such as the demo's. Its refusal does not fail this run.
+        if then := job.payload.get("then"):
+            with suppress(InputError, PermissionDenied, Http404), transaction.atomic():
+                import_string(then)(Run.objects.get(job=job))
 
 
 def _card(run: Run, result: Result) -> dict[str, Any]:

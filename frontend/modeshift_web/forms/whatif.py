@@ -81,7 +81,7 @@ class PlanForm(forms.Form):
         rows = 100.0
         if responses := step_responses(self.model):
             largest = max(responses, key=lambda r: np.abs(r.change).max() / channels[r.output.name].scale)
-            rows = float(f"{min(10 * (largest.time_constant or 20) + 2 * (largest.delay or 0) + 10, MAX_ROWS):.1g}")
+            rows = float(f"{min(10 * (largest.time_constant or 20) + 2 * (largest.dead_time or 0) + 10, MAX_ROWS):.1g}")
             moved = channels[largest.input.name]
             to = moved.mean + largest.size * (1 if moved.mean + largest.size <= moved.high else -1)
             example |= {"s0-input": moved.name, "s0-at": f"{rows / 10 * self.period:g}", "s0-to": _round(moved, to)}

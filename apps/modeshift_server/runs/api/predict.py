@@ -26,7 +26,7 @@ from modeshift_server.runs.predictions import predict_rows
 from modeshift_server.teams.access import caller
 
 MAX_FILE_BYTES = 16 * 2**20
-COLUMN = {"type": "array", "items": {"type": "number", "nullable": True}}
+COLUMN = {"type": "array", "items": {"type": ["number", "null"]}}
 
 
 @extend_schema_field(COLUMN)
