@@ -11,6 +11,7 @@ import numpy as np
 from modeshift.auto.candidates import Plain, States
 from modeshift.core.composite import Committee
 from modeshift.core.context import Context
+from modeshift.core.lags import SignalLags
 from modeshift.core.model import Model
 from modeshift.data.recording import Recording
 from modeshift.errors import InputError
@@ -21,6 +22,7 @@ from modeshift.narx.committee import elect
 from modeshift.narx.proposals import Proposals, interleaved, union, windows
 from modeshift.narx.search import Tournament
 from modeshift.narx.searching import Searching
+from modeshift.narx.standings import finalists
 from modeshift.orders.search import propose_lags
 
 SEATS = 4
@@ -32,7 +34,7 @@ TIE = 1.1
 class Auto(Searching):
     """ARX, polynomials, networks and state-space models, for each output alone and for all outputs together."""
 
-    effort = 3.8
+    effort = 3.1
 
     def candidates(self, proposals: Proposals, ctx: Context) -> list[Candidate]:
         data = proposals.data
@@ -42,7 +44,7 @@ class Auto(Searching):
             arx, states = proposals.given, []
         else:
             arx = union(Arx().build(excerpt(data, 6000), Context()).lag_table.values())
-            proposals = replace(proposals, hints=[*_nonlinear_lags(data, ctx), arx])
+            proposals = replace(proposals, hints=[*_nonlinear_lags(data, ctx, self.budget), arx])
             states = _state_spaces(data, proposals.starts, (3, 6, 2))
         networks, sums = proposals.networks(), proposals.polynomials((3, 2), (20, 8, 40), all_linear=True)
         return [Plain(arx), *interleaved(networks[::2], networks[1::2], states, sums)]
@@ -62,7 +64,7 @@ class Auto(Searching):
         if len(models) <= len(data.outputs):
             return super().assemble(data, models)
         apart, together = super().assemble(data, models[:-1]), models[-1]
-        errors = [tournament.finalists[0].error for tournament in self._tournaments]
+        errors = [finalists(tournament.entries)[0].error for tournament in self._tournaments]
         ratio = errors[-1] / np.mean(errors[:-1])
         if 1 / TIE < ratio < TIE and errors[-1] > 1e-6:
             return Committee(profile=apart.profile, members=(apart, together))
@@ -72,9 +74,9 @@ class Auto(Searching):
         return together if ratio < 1 else apart
 
 
-def _nonlinear_lags(data: Recording, ctx: Context) -> list[dict[str, list[int]]]:
+def _nonlinear_lags(data: Recording, ctx: Context, budget: float) -> list[SignalLags]:
     try:
-        return list(propose_lags(data, ctx).values())
+        return list(propose_lags(data, ctx, effort=0.07 * min(budget, 3)).values())
     except InputError:  # Too few rows for this search.
         return []
 

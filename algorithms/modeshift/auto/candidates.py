@@ -72,7 +72,7 @@ class States(Candidate):
             return linear
         assert isinstance(linear.dynamics, Latent)
         start = replace(linear.dynamics, ramps=self.ramps).widened(self.units, self.decay, rng)
-        return refine(start, fold, [WHOLE], steps=60, patience=1e-3)
+        return refine(start, fold, [WHOLE], steps=60, patience=1e-3, ease=10)
 
     def variants(self) -> list[Candidate]:
         others = [replace(self, order=self.order + 1 + (self.order > 4))]

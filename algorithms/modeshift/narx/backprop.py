@@ -1,4 +1,7 @@
-"""The NARX-BP trainer of "A Novel Model Prediction and Migration Method for Multi-Mode Nonlinear Time-Delay Processes"."""
+"""The NARX-BP trainer of the wind-tunnel paper.
+
+That is "A Novel Model Prediction and Migration Method for Multi-Mode Nonlinear Time-Delay Processes".
+"""
 
 import numpy as np
 

@@ -27,6 +27,8 @@ class Tier(IntEnum):
     LINEAR = 1
     POLYNOMIAL = 2
     NETWORK = 3
+    INTEGRATING_NETWORK = 4
+    """Kept apart, because a committee that only partly integrates would have no one steady state."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class Network(Candidate):
 
     @property
     def tier(self) -> Tier:
-        return Tier.NETWORK if self.units else Tier.LINEAR
+        return Tier.LINEAR if not self.units else Tier.INTEGRATING_NETWORK if self.increments else Tier.NETWORK
 
     @property
     def size(self) -> int:
@@ -111,7 +113,7 @@ class Network(Candidate):
 
     def variants(self) -> list[Candidate]:
         others = [
-            replace(self, decay=3.0, ramps=False),
+            replace(self, decay=3.0 if self.ramps else 1.0, ramps=not self.ramps),
             replace(self, decay=0.1, ramps=False, units=self.units if self.fixed else self.units * 5 // 3),
             replace(self, decay=0.3, ramps=True, light=False),
             replace(self, decay=1.0, ramps=False, light=False),

@@ -40,12 +40,12 @@ class Fold:
         """Hold out `block`, to be run from at least `depth` rows, and train on at most `most` of the other rows."""
         others = np.ones(len(data), bool)
         others[block] = False
-        return cls(profile, excerpt(data.take(others), most), _checks(data, block, depth))
+        return cls(profile, excerpt(data.take(others), most), _checks(data, block, depth, CHECKED_ROWS))
 
     @classmethod
     def whole(cls, data: Recording, profile: Profile, depth: int, most: int) -> Fold:
         """Hold nothing out, and check on the training rows."""
-        return cls(profile, excerpt(data, most), _checks(data, slice(0, len(data)), depth))
+        return cls(profile, excerpt(data, most), _checks(data, slice(0, len(data)), depth, max(most, CHECKED_ROWS)))
 
     @cached_property
     def tape(self) -> Array:
@@ -73,7 +73,7 @@ class Fold:
         return np.where(np.abs(errors) < RUNAWAY, errors, RUNAWAY)
 
 
-def _checks(data: Recording, block: slice, depth: int) -> tuple[Check, ...]:
+def _checks(data: Recording, block: slice, depth: int, most: int) -> tuple[Check, ...]:
     spans = [
         (rows.start, max(block.start, rows.start + max(depth, min(WARMUP, (rows.stop - rows.start) // 20))), rows.stop)
         for rows in data.segments()
@@ -83,7 +83,7 @@ def _checks(data: Recording, block: slice, depth: int) -> tuple[Check, ...]:
     n_u, checks = len(data.inputs), []
     for origin, start, stop in spans:
         first = max(origin, start - WARMUP - depth)
-        values = data.values[first : min(stop, start + CHECKED_ROWS // len(spans))]
+        values = data.values[first : min(stop, start + most // len(spans))]
         checks.append(Check(values[:, :n_u].copy(), values[:, n_u:].copy(), start - first))
     return tuple(checks)
 

@@ -13,7 +13,8 @@ from modeshift.narx.candidates import Candidate
 from modeshift.narx.folds import size
 from modeshift.narx.polynomial import MAX_DEGREE, Polynomial
 from modeshift.narx.proposals import Proposals
-from modeshift.narx.search import EXACT, Tournament
+from modeshift.narx.search import Tournament
+from modeshift.narx.standings import EXACT, ranked
 from modeshift.narx.searching import Searching
 from modeshift.narx.training import WHOLE, refine
 
@@ -43,8 +44,8 @@ class PolyNarx(Searching):
         return sums
 
     def finish(self, tournament: Tournament, budget: float, ctx: Context) -> Model:
-        finalists = tournament.finalists
-        good = [entry for entry in finalists if entry.matches(finalists[0])]
+        best, *others = ranked(tournament.entries)
+        good = [best, *(e for e in others if len(e.fits) == len(best.fits) and best.tolerates(e.error, best.error))]
         entry = min(good, key=lambda entry: sum(len(fit.model.weights()) for fit in entry.fits))
         entry.chosen = True
         # Terms chosen afresh on all the rows may simulate worse than terms that have been validated.

@@ -15,7 +15,7 @@ from modeshift.data.recording import Recording, Signal
 from modeshift.linear.structure import excerpt, find_lags
 from modeshift.narx.candidates import MAX_POOL, MAX_WEIGHTS, Candidate, Network, Sum
 
-ORDERS = ((4, 4), (2, 2), (3, 10), (10, 10), (1, 1), (5, 20))
+ORDERS = ((4, 4), (3, 10), (2, 2), (10, 10), (5, 20))
 """Lags of the output, and of each input past its first."""
 SHORT_DELAY = 3
 SMOOTH = 0.02
@@ -73,23 +73,27 @@ class Proposals:
         ]
         every = (*self.hints, self.found, *(lags for _, lags in sorted(grid, key=lambda pair: pair[0])))
         tidy = ({name: lags[name] for name in self.data.names if lags.get(name)} for lags in every)
-        return distinct(lags for lags in tidy if lags)
+        sets = distinct(lags for lags in tidy if lags)
+        # Neighbouring samples of a smooth output say nearly the same, so long windows add little but work.
+        return sorted(sets, key=lambda lags: sum(map(len, lags.values()))) if self.smooth else sets
 
     def networks(self, units: int | None = None) -> list[Candidate]:
         """Linear models and networks or, given `units`, only networks of that size."""
         networks = []
-        for lags in self.lag_sets:
+        for i, lags in enumerate(self.lag_sets):
             linear = Network(lags, outputs=len(self.data.outputs))
             room = (MAX_WEIGHTS - linear.size) // (linear.regressors + 2)
             networks += [] if units else [linear]
             if width := units or min(6, max(room, 3 if self.given else 0)):
-                networks.append(replace(linear, units=width, ramps=True, fixed=bool(units)))
+                networks.append(
+                    replace(linear, units=width, ramps=i % 2 == 1, decay=1.0 if i % 2 else 3.0, fixed=bool(units))
+                )
         integrating = [
             replace(network, increments=True)
             for network in networks
             if self.smooth and network.lags.get(self.data.outputs[0], [0])[0] == 1 and network.regressors > 1
         ]
-        return interleaved(networks, integrating)
+        return interleaved(networks, integrating[:2])
 
     def polynomials(self, degrees: Sequence[int], counts: Sequence[int], *, all_linear: bool) -> list[Candidate]:
         """With the first of these `counts` of terms, and the others as variants."""

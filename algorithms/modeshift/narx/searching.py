@@ -19,6 +19,7 @@ from modeshift.data.recording import Recording
 from modeshift.narx.candidates import Candidate
 from modeshift.narx.proposals import Proposals, union
 from modeshift.narx.search import Tournament
+from modeshift.narx.standings import ranked
 
 LEADERBOARD = 12
 
@@ -52,7 +53,7 @@ class Searching(Estimator):
         if model is not self._built:
             return self.build(data, ctx)
         again = [
-            Tournament(data.select(data.inputs, earlier.data.outputs), earlier.shortlist)
+            Tournament(data.select(data.inputs, earlier.data.outputs), [entry.candidate for entry in earlier.reserves])
             for earlier in self._tournaments
         ]
         return self._search(data, again, ctx, explore=False)
@@ -88,11 +89,11 @@ class Searching(Estimator):
         models, count = [], len(tournaments)
         for i, tournament in enumerate(tournaments):
             part = ctx.part(i / count, (i + 1) / count)
-            budget = self.effort * self.budget * (min(max(tournament.rows / 5000, 1), 16) / count) ** 0.45
-            share = (0.6 if tournament.rows > 4 * tournament.most else 0.85) if explore else 0.5
-            budget *= 1 if explore else 0.85
+            budget = self.effort * self.budget * (min(max(tournament.rows / 5000, 1), 16) / count) ** 0.5
+            budget *= max(min(tournament.most, tournament.rows) / 5000, 1) ** 0.5
+            share = 0.7 if explore else 0.4
             tournament.play(share * budget, part.part(0, share), explore=explore)
-            models.append(self.finish(tournament, (1 - share) * budget, part.part(share, 1)))
+            models.append(self.finish(tournament, max(budget - tournament.spent, budget / 10), part.part(share, 1)))
         self._tournaments = tournaments
         self._built = self.assemble(data, models)
         return self._built
@@ -100,11 +101,12 @@ class Searching(Estimator):
 
 def _standings(tournament: Tournament) -> list[tuple]:
     """The leaders, those that were kept, and the best of each tier."""
-    ranking = tournament.ranking
+    ranking = ranked(tournament.entries)
+    unranked = [entry for entry in tournament.reserves if entry.chosen and not entry.fits]
     firsts = {entry.candidate.tier: entry for entry in reversed(ranking)}.values()
     return [
         (list(tournament.data.outputs), e.candidate.name, e.candidate.lags, len(e.fits), e.error, e.chosen)
-        for place, e in enumerate(ranking)
+        for place, e in enumerate(ranking + unranked)
         if place < LEADERBOARD or e.chosen or e in firsts
     ]
 

@@ -85,16 +85,26 @@ class Fit(NamedTuple):
     """On the fold's held-out rows."""
     dynamics: Dynamics | None = None
     """To go on training from."""
+    relapse: float = 1.0
+    """How many times larger the error was when training ended."""
 
     @property
     def error(self) -> float:
         return size(self.errors)
 
+    @property
+    def score(self) -> float:
+        """Stopping at the best moment flatters a fit, so it ranks halfway to where it ended."""
+        return self.error * min(self.relapse, 3) ** 0.5
 
-def refine(dynamics: Dynamics, fold: Fold, horizons: Sequence[int], steps: int, patience: float = 3e-3) -> Fit:
+
+def refine(
+    dynamics: Dynamics, fold: Fold, horizons: Sequence[int], steps: int, patience: float = 3e-3, ease: float = 1.0
+) -> Fit:
     """Train at each horizon in turn, and return the weights whose held-out free run was best on the way.
 
     A horizon ends after `steps`, or after four steps in a row that each gain less than the share `patience`.
+    Its first steps divide the prior by `ease`, which keeps new hidden units alive until they have found a use.
     """
 
     def checked(dynamics: Dynamics) -> Fit:
@@ -108,10 +118,10 @@ def refine(dynamics: Dynamics, fold: Fold, horizons: Sequence[int], steps: int, 
             if 1 < horizon < WHOLE and 3 * horizon > longest:
                 continue
             start = best if last.error > 2 * best.error else last
-            for stage in Shooting(start.dynamics or dynamics, fold, horizon).descend(steps, patience):
+            for stage in Shooting(start.dynamics or dynamics, fold, horizon).descend(steps, patience, ease):
                 last = checked(stage)
                 best = min(best, last, key=lambda fit: fit.error)
-    return best
+    return best._replace(relapse=(last.error + EXACT) / (best.error + EXACT))
 
 
 class Point(NamedTuple):
@@ -141,9 +151,9 @@ class Shooting:
         self.lags = dynamics.lags[dynamics.fed_back]
         self.precision = np.r_[dynamics.precision, np.full(len(first) * dynamics.states, STATE_PRECISION)]
 
-    def descend(self, steps: int, patience: float) -> Iterator[Dynamics]:
+    def descend(self, steps: int, patience: float, ease: float) -> Iterator[Dynamics]:
         """Yield the dynamics every few steps, and at the end."""
-        point = self._at(np.r_[self.dynamics.weights, self.dynamics.initial_states(self.tape, self.pieces).ravel()])
+        point = self.at(np.r_[self.dynamics.weights, self.dynamics.initial_states(self.tape, self.pieces).ravel()])
         damping, idle, unseen = 1e-4, 0, False
         for step in range(steps):
             variance = np.square(point.errors).mean(axis=0)
@@ -152,12 +162,13 @@ class Shooting:
             if step % CHECK_EVERY == 0:
                 memory = np.array([correlation_time(column) for column in point.errors.T])
             trust = 1 / (memory * np.maximum(variance, EXACT**2))
-            before = self._cost(point, trust)
-            better, damping = self._improve(point, trust, damping)
+            eased = trust * max(ease * 0.8**step, 1)
+            before = self._cost(point, eased)
+            better, damping = self._improve(point, eased, damping)
             if better is None:
                 break
             point, unseen = better, True
-            idle = idle + 1 if self._cost(point, trust) > (1 - patience) * before else 0
+            idle = idle + 1 if self._cost(point, eased) > (1 - patience) * before and ease * 0.8**step <= 1 else 0
             if idle == 4:
                 break
             if step % CHECK_EVERY == CHECK_EVERY - 1:
@@ -167,7 +178,7 @@ class Shooting:
             yield self.dynamics.with_weights(point.unknowns[: self.size]).with_noise(trust**-0.5)
 
     def _improve(self, point: Point, trust: Array, damping: float) -> tuple[Point | None, float]:
-        curvature, gradient = self._normal_equations(point, trust)
+        curvature, gradient = self.normal_equations(point, trust)
         if not np.isfinite(curvature).all():
             return None, damping
         before, typical = self._cost(point, trust), np.median(curvature.diagonal())
@@ -176,14 +187,14 @@ class Shooting:
                 change = np.linalg.solve(curvature + damping * typical * np.eye(len(gradient)), gradient)
             except np.linalg.LinAlgError:
                 change = np.zeros(len(gradient))
-            trial = self._at(point.unknowns - change)
+            trial = self.at(point.unknowns - change)
             if (gain := before - self._cost(trial, trust)) > 0:
                 promised = change @ (gradient + damping * typical * change)
                 return trial, max(damping * max(1 / 5, 1 - (2 * min(gain / promised, 1) - 1) ** 3), 1e-14)
             damping *= 5
         return None, damping
 
-    def _at(self, unknowns: Array) -> Point:
+    def at(self, unknowns: Array) -> Point:
         tape = self.tape.copy()
         if states := self.dynamics.states:
             tape[self.pieces[:, 0] - 1, -states:] = unknowns[self.size :].reshape(-1, states)
@@ -193,7 +204,7 @@ class Shooting:
     def _cost(self, point: Point, trust: Array) -> float:
         return float(np.einsum("ko,ko->o", point.errors, point.errors) @ trust + self.precision @ point.unknowns**2)
 
-    def _normal_equations(self, point: Point, trust: Array) -> tuple[Array, Array]:
+    def normal_equations(self, point: Point, trust: Array) -> tuple[Array, Array]:
         dynamics, n_y = self.dynamics.with_weights(point.unknowns[: self.size]), len(trust)
         width = self.size + dynamics.states
         curvature, gradient = np.diag(self.precision), self.precision * point.unknowns
