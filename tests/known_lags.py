@@ -26,6 +26,25 @@ TUNING = {
     "cosine": ("ab", "0.6*sin(y1) + 0.3*cos(2*y2) + b8*(1 + 0.4*b9)"),
     "slow": ("ab", "1.7*y1 - 0.72*y2 + 0.02*a6 + 0.008*a6**2"),
 }
+# Written after the search's constants were settled. Tuning on these would make their figure meaningless.
+FRESH = {
+    "pH": ("ab", "0.65*y1 + 0.6*arcsinh(4*a6)"),
+    "Monod": ("abc", "0.75*y1 + (a4 + 1.1)/(a4 + 1.8) - 0.25*b11*y1"),
+    "Duffing": ("ab", "1.3*y1 - 0.6*y2 - 0.1*y1**3 + 0.4*a2"),
+    "valve": ("abc", "0.7*y1 + 0.5*(a13 + 1.2)*sqrt(b3 + 1.3)"),
+    "Arrhenius": ("ab", "0.6*y1 - 0.15*y2 + 0.3*exp(1.2*a9) + 0.3*b0"),
+    "clipped": ("abc", "0.5*y1 + clip(1.5*c7, -0.6, 0.6) + 0.4*c8"),
+    "gain schedule": ("ab", "(0.55 + 0.3*b1)*y1 + 0.7*a12"),
+    "two speeds": ("ab", "where(y1 > 0, 0.8, 0.4)*y1 + 0.6*a5 - 0.3*a6"),
+    "mixer": ("abc", "0.6*y1 + 0.8*(a2 + 1.2)/(a2 + b10 + 2.6) + 0.15*c5"),
+    "skipped lag": ("a", "0.5*y1 - 0.35*y3 + a4 + 0.5*a4*a6"),
+    "static pair": ("abc", "a3*b3 + 0.6*a3 - 0.5*cos(2*b3)"),
+    "recycle": ("ab", "0.5*y1 + 0.3*tanh(y8) + 0.6*a2"),
+    "third order": ("ab", "1.1*y1 - 0.7*y2 + 0.3*y3 + 0.5*a7 + 0.3*a8**2"),
+    "Hénon": ("ab", "0.4 - 0.6*y1**2 + 0.25*y2 + 0.25*b14"),
+    "selector": ("abc", "0.6*y1 + maximum(a1, b6)"),
+    "inverse response": ("ab", "1.4*y1 - 0.5*y2 - 0.3*a3 + 0.45*a4*(1 - 0.2*tanh(y1))"),
+}
 LINEAR = {
     "first order": ("ab", "0.92*y1 + 0.08*a5"),
     "second order": ("ab", "1.5*y1 - 0.7*y2 + a1 + 0.5*a2"),

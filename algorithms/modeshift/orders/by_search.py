@@ -103,7 +103,7 @@ def _weigh(outcome: Outcome, output: str, finding: Finding, proposals: dict[str,
 
 def _note_limits(outcome: Outcome, output: str, finding: Finding) -> None:
     rows, total = len(finding.best.sample.rows), len(usable_rows(outcome.data, 0))
-    outcome.record("searched", output, {"rows": rows, "of": total, "max_lag": finding.scope.reach})
+    outcome.record("searched", output, {"rows": min(rows, total), "of": total, "max_lag": finding.scope.reach})
     if any(finding.scope.reach in choice.lags for choice in outcome.choices[output].values()):
         message = f"A lag of '{output}' is at the limit of the search, {finding.scope.reach} samples."
         outcome.warn("lag-limit", f"{message} Raise max_lag, or give longer unbroken stretches.", "fair", message)
@@ -189,9 +189,9 @@ def _tabulate(
     ]
     searched = min(outcome.values["searched"].values(), key=lambda about: about["rows"])
     caption = (
-        f"The variance of the error in free runs of up to {RUN} steps, as a share of the output's, on blocks left out of a "
-        "refit. The lags and first weights were chosen on these rows too, so this is no score for a model. The search "
-        f"looked at lags up to {searched['max_lag']}, on {searched['rows']:,} of {searched['of']:,} complete rows."
+        f"The variance of the error in free runs of up to {RUN} steps, as a share of the output's, on blocks left out "
+        "of a refit. The lags and first weights were chosen on these rows too, so this is no score for a model. The "
+        f"search tried lags up to {searched['max_lag']}, on {searched['rows']:,} of {searched['of']:,} complete rows."
     )
     if rows:
         columns = ["Output", "Proposal", "Free-run error", *names]

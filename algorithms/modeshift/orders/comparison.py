@@ -32,10 +32,10 @@ class Proposal:
         return float(self.errors.mean())
 
     def beats(self, other: Proposal) -> bool:
-        """Whether it is better by a margin that matters, and by more than chance between the runs."""
+        """Whether it is better by a margin that matters, and either by far or by more than chance between runs."""
         gains = np.log((other.errors + 0.01) / (self.errors + 0.01))
-        matters = other.error > 1.25 * self.error + 0.02
-        return matters and bool(gains.mean() > 2.5 * gains.std(ddof=1) / np.sqrt(len(gains)))
+        consistent = gains.mean() > 2.5 * gains.std(ddof=1) / np.sqrt(len(gains))
+        return other.error > (1.25 if consistent else 2.5) * self.error + 0.02
 
 
 def compare(finding: Finding) -> dict[str, Proposal]:

@@ -12,6 +12,7 @@ from modeshift.evaluation.figures import MAX_POINTS, colour, panels, text
 from modeshift.orders.grid import Cell, Grid
 
 MAX_PANELS = 12
+MARGIN = {"t": 36, "r": 16, "b": 60}
 LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 
 
@@ -30,7 +31,8 @@ def lag_map(lags: Lags) -> Figure:
     layout = {
         "xaxis": _counting("Lag [samples]", longest) | {"range": [-0.5, longest * 1.02 + 0.5]},
         "yaxis": ticks | {"range": [len(names) - 0.5, -0.5], "zeroline": False, "automargin": True},
-        "height": 130 + len(names) * min(26 + 6 * len(lags), 60),
+        "height": 110 + len(names) * min(26 + 6 * len(lags), 60),
+        "margin": MARGIN,
         "legend": LEGEND,
         "showlegend": True,
     }
@@ -40,21 +42,20 @@ def lag_map(lags: Lags) -> Figure:
 def delay_profiles(profiles: Mapping[str, Mapping[str, Mapping[int, float]]]) -> Figure:
     """`profiles[output][input][delay]` is a relative error."""
     longest = max(delay for curves in profiles.values() for curve in curves.values() for delay in curve)
-    rows = {f"{output} error [× as found]": curves for output, curves in profiles.items()}
-    caption = "The prediction error when one input's lags are all shifted. A sharp dip means that its delay is clear."
-    return _curves("Error against delay", rows, _counting("Delay [samples]", longest), caption)
+    caption = (
+        "The prediction error when one input's lags are all shifted. A sharp dip means that its dead time is clear."
+    )
+    return _curves("Error against first lag [× as found]", profiles, _counting("First lag [samples]", longest), caption)
 
 
 def embedding_curves(curves: Mapping[str, Mapping[str, Sequence[float]]]) -> Figure:
     """`curves[signal][mode]` are the false shares of orders 1, 2, …"""
     rows = {
-        f"{name} false [%]": {
-            mode: {n: 100 * share for n, share in enumerate(shares, 1)} for mode, shares in modes.items()
-        }
+        name: {mode: {n: 100 * share for n, share in enumerate(shares, 1)} for mode, shares in modes.items()}
         for name, modes in curves.items()
     }
     caption = "A signal's order is the first with under 5% false, or the last before the share stops falling."
-    return _curves("False nearest neighbours", rows, _counting("Order", 15), caption)
+    return _curves("False nearest neighbours [%]", rows, _counting("Order", 15), caption)
 
 
 def order_curves(grid: Grid, false: Mapping[Cell, float], chosen: Cell) -> Figure:
@@ -79,8 +80,9 @@ def heat_maps(grid: Grid, false: Mapping[Cell, float], chosen: Cell) -> list[Fig
         m, n = chosen[0], chosen[axis]
         box = {"type": "rect", "x0": n - 0.5, "x1": n + 0.5, "y0": m - 0.5, "y1": m + 0.5}
         layout = {
-            "xaxis": _counting(f"n: lags of {name}, from lag {grid.dead_times[name]}", grid.highest),
+            "xaxis": _counting(f"n: lags of {name}, from lag {grid.first_lags[name]}", grid.highest),
             "yaxis": _counting(f"m: lags of {output}", grid.highest),
+            "margin": MARGIN,
             "shapes": [box | {"line": {"color": colour(1), "width": 3}}],
         }
         title = f"(m, n) table of {output} and {name}"
@@ -104,6 +106,7 @@ def clusters(data: Recording, grid: Grid, chosen: Cell, labels: Indices) -> Figu
     layout = {
         "xaxis": {"title": {"text": text(f"{across.label} at lag {terms[closest].lag}")}},
         "yaxis": {"title": {"text": text(up.label)}, "automargin": True},
+        "margin": MARGIN,
     }
     caption = (
         f"Two of the {len(terms) + 1} coordinates of the chosen cell. Each cluster's slope sets its rows' threshold."

@@ -21,23 +21,23 @@ Cell = tuple[int, ...]
 @dataclass(frozen=True)
 class Grid:
     sample: Sample
-    dead_times: Mapping[str, int]
+    first_lags: Mapping[str, int]
     """The first lag of each input that has an axis."""
     highest: int
 
     @classmethod
-    def of(cls, data: Recording, output: str, dead_times: Mapping[str, int], highest: int, rows: int) -> Grid:
-        depth = max([1, *dead_times.values()]) + highest - 1
-        return cls(Sample.draw(data, output, depth, rows), dead_times, highest)
+    def of(cls, data: Recording, output: str, first_lags: Mapping[str, int], highest: int, rows: int) -> Grid:
+        depth = max([1, *first_lags.values()]) + highest - 1
+        return cls(Sample.draw(data, output, depth, rows), first_lags, highest)
 
     @property
     def axes(self) -> list[str]:
-        return [self.sample.data.names[self.sample.output], *self.dead_times]
+        return [self.sample.data.names[self.sample.output], *self.first_lags]
 
     @cached_property
     def cells(self) -> list[Cell]:
         """Fewest lags first. With many inputs, the table stops at the number of lags that would make it too large."""
-        level: list[Cell] = [(int(not self.dead_times), *[1] * len(self.dead_times))]
+        level: list[Cell] = [(int(not self.first_lags), *[1] * len(self.first_lags))]
         cells: list[Cell] = []
         while level and len(cells) + len(level) <= MAX_CELLS:
             cells += level
@@ -45,7 +45,7 @@ class Grid:
         return cells
 
     def terms(self, cell: Cell) -> Terms:
-        names, firsts = self.sample.data.names, [1, *self.dead_times.values()]
+        names, firsts = self.sample.data.names, [1, *self.first_lags.values()]
         axes = zip(self.axes, firsts, cell, strict=True)
         return tuple(Term(names.index(name), first + step) for name, first, order in axes for step in range(order))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -34,6 +35,11 @@ class Choice:
     delay_certainty: Certainty
     """Of the first lag alone, or of there being none."""
     runner_up: list[int] | None = None
+
+    @property
+    def dead_time(self) -> int | None:
+        """In samples. An input acts over the interval after it, so lag 1 is no dead time."""
+        return max(self.lags[0] - 1, 0) if self.lags else None
 
 
 @dataclass
@@ -70,14 +76,12 @@ class Outcome:
                 self.warn("no-input", message, "poor")
         levels = {choice.certainty for choices in self.choices.values() for choice in choices.values()}
         grade = "fair" if self.ceiling == "good" and levels - TRUSTED else self.ceiling
-        delays = self._each(lambda choice: min(choice.lags, default=None))
-        delays = {output: {name: row[name] for name in self.data.inputs} for output, row in delays.items()}
         values = {
             "lags": self.lags,
-            "delays": delays,
-            "sample_time_s": self.data.sample_time,
+            "dead_times": self._each(lambda choice: choice.dead_time, self.data.inputs),
+            "dead_times_s": self._each(self._seconds, self.data.inputs),
             "certainty": self._each(lambda choice: choice.certainty),
-            "delay_certainty": self._each(lambda choice: choice.delay_certainty),
+            "dead_time_certainty": self._each(lambda choice: choice.delay_certainty, self.data.inputs),
         }
         usable = {output: lags for output, lags in self.lags.items() if any(lags.values())}
         return Result(
@@ -94,8 +98,8 @@ class Outcome:
             ],
         )
 
-    def _each(self, read: Any) -> dict[str, dict[str, Any]]:
-        return {output: {name: read(c) for name, c in choices.items()} for output, choices in self.choices.items()}
+    def _each(self, read: Callable[[Choice], Any], names: Sequence[str] = ()) -> dict[str, dict[str, Any]]:
+        return {output: {n: read(row[n]) for n in names or self.data.names} for output, row in self.choices.items()}
 
     def _verdict(self) -> str:
         told = [self._sentence(output) for output in list(self.choices)[:MOST_IN_VERDICT]]
@@ -116,9 +120,7 @@ class Outcome:
     def _sentence(self, output: str) -> str:
         choices = self.choices[output]
         drivers = [
-            f"'{name}' {self._after(choice.lags[0])}"
-            for name, choice in choices.items()
-            if choice.lags and name != output
+            f"'{name}' {self._after(choice)}" for name, choice in choices.items() if choice.lags and name != output
         ]
         own = len(choices[output].lags)
         memory = f"{own} {'lag' if own == 1 else 'lags'} of its own" if own else "no lags of its own"
@@ -129,28 +131,36 @@ class Outcome:
         dropped = f"; {quoted(idle, 4)} {'adds' if len(idle) == 1 else 'add'} nothing" if idle else ""
         return f"'{output}' follows {shown}, with {memory}{dropped}."
 
-    def _after(self, lag: int) -> str:
-        time = f" ({time})" if (time := self._time(lag)) else ""
-        return f"after {lag} {'sample' if lag == 1 else 'samples'}{time}" if lag else "at once"
+    def _after(self, choice: Choice) -> str:
+        if not choice.dead_time:
+            return f"from lag {choice.lags[0]}"
+        return f"from lag {choice.lags[0]} (dead time {self._time(choice) or choice.dead_time})"
 
-    def _time(self, lag: int) -> str | None:
-        return duration(lag * self.data.sample_time) if self.data.sample_time else None
+    def _seconds(self, choice: Choice) -> float | None:
+        return (
+            choice.dead_time * self.data.sample_time if choice.dead_time is not None and self.data.sample_time else None
+        )
+
+    def _time(self, choice: Choice) -> str | None:
+        return None if (seconds := self._seconds(choice)) is None else duration(seconds)
 
     def _table(self) -> Table:
         rows = []
         for output, choices in self.choices.items():
             for name, choice in choices.items():
                 if choice.lags or name in (*self.data.inputs, output):
-                    first = choice.lags[0] if choice.lags and name != output else None
-                    delay = [first, None if first is None else self._time(first)]
-                    sureness = [None if name == output else choice.delay_certainty, choice.certainty]
                     runner_up = None if choice.runner_up is None else spell(choice.runner_up)
-                    rows.append([output, name, spell(choice.lags), *delay, *sureness, runner_up])
-        columns = ["Output", "Signal", "Lags", "Delay [samples]", "Delay", "Delay is", "Lags are", "Runner-up"]
-        caption = (
-            "The delay is the first lag. An input held between samples shows one sample more than its pure dead time."
+                    delay = [choice.dead_time, self._time(choice), choice.delay_certainty]
+                    shown = delay if choice.lags and name != output else [None] * 3
+                    rows.append([output, name, spell(choice.lags), choice.certainty, runner_up, *shown])
+        columns = ["Output", "Signal", "Lags", "Certainty", "Runner-up"]
+        return Table(
+            title="Lags",
+            columns=[*columns, "Dead time [samples]", "Dead time", "Its certainty"],
+            rows=rows,
+            caption="An input acts over the interval after it, so its dead time is its first lag less one. "
+            "A signal with no lags adds nothing that could be measured to what the others tell.",
         )
-        return Table(title="Lags", columns=columns, rows=rows, caption=caption)
 
 
 def spell(lags: list[int]) -> str:

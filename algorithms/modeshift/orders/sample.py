@@ -47,11 +47,11 @@ def standardise(data: Recording, like: Recording | None = None) -> Recording:
     return replace(data, values=(data.values - complete.mean(axis=0)) / scale)
 
 
-def affordable_depth(data: Recording, most: int, share: float = 0.25) -> int:
-    """The longest lag, up to `most`, that costs no more than `share` of the rows."""
+def affordable_depth(data: Recording, most: int, share: float = 0.25, enough: float = np.inf) -> int:
+    """The longest lag, up to `most`, that costs no more than `share` of the rows, or leaves `enough` of them."""
     lengths = np.array([segment.stop - segment.start for segment in data.segments()])
     left = np.array([np.maximum(lengths - depth, 0).sum() for depth in range(2, max(most, 2) + 1)])
-    return min(most, 1 + int((left >= max((1 - share) * left[0], MIN_ROWS)).sum()))
+    return min(most, 1 + int((left >= max(min((1 - share) * left[0], enough), MIN_ROWS)).sum()))
 
 
 def resolution(values: Array) -> float:

@@ -29,7 +29,7 @@ def search(
     Each output is first explained by the inputs alone. Then the other outputs, cleared of sensor noise, are tried too.
     """
     data = standardise(data)
-    reach = max_lag or affordable_depth(data, int(np.clip(600 // max(len(data.inputs), 1), 20, 200)))
+    reach = max_lag or affordable_depth(data, int(np.clip(600 // max(len(data.inputs), 1), 20, 200)), enough=1000)
     scopes = [Scope(data, output, reach, rows, effort, ctx.seed) for output in data.outputs]
     findings = ctx.part(0, 1 / min(len(scopes), 2)).map(_past_spikes, scopes, "Searching for lags")
     if len(findings) > 1:

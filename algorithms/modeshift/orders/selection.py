@@ -36,7 +36,7 @@ class OrderSelection(Params):
     max_order: int | None = Field(
         None, ge=1, le=30, description="FNN: the most lags of one signal. Empty: 4 in a table, 15 for a signal alone."
     )
-    dead_time: dict[str, Annotated[int, Field(ge=0, le=MAX_LAG)]] = Field(
+    first_lag: dict[str, Annotated[int, Field(ge=0, le=MAX_LAG)]] = Field(
         {}, description='FNN table: the first lag of inputs, such as {"valve": 4}. The search finds the others.'
     )
     threshold: float | None = Field(
@@ -54,10 +54,10 @@ class OrderSelection(Params):
 
     def select(self, task: Task, ctx: Context) -> Result:
         data, scaled = task.data, standardise(task.data)
-        if unknown := set(self.dead_time) - set(data.inputs):
-            raise InputError(f"A dead time is given for {quoted(unknown)}, but the inputs are {quoted(data.inputs)}.")
-        if self.dead_time and self.method in ("search", "per-variable-fnn"):
-            raise InputError(f"The method '{self.method}' takes no dead_time; 'fnn', 'em-fnn' and 'ga-em-fnn' do.")
+        if unknown := set(self.first_lag) - set(data.inputs):
+            raise InputError(f"A first lag is given for {quoted(unknown)}, but the inputs are {quoted(data.inputs)}.")
+        if self.first_lag and self.method in ("search", "per-variable-fnn"):
+            raise InputError(f"The method '{self.method}' takes no first_lag; 'fnn', 'em-fnn' and 'ga-em-fnn' do.")
         split = 0.15 if self.verify else 1.0
         outcome = self._outcome(task, scaled, ctx.part(0, split))
         if self.verify:
@@ -75,7 +75,7 @@ class OrderSelection(Params):
         if self.method == "per-variable-fnn":
             return per_variable(data, _modes(task), ctx, self.max_order or 15, self.threshold or 15)
         lags: Lags = {output: {} for output in data.outputs}
-        if set(data.inputs) - set(self.dead_time):
+        if set(data.inputs) - set(self.first_lag):
             lags = {
                 output: found.lags for output, found in search(data, ctx.part(0, 0.2), max_lag=self.max_lag).items()
             }
@@ -83,12 +83,12 @@ class OrderSelection(Params):
         return over_table(data, self._grids(scaled, lags, MAX_ROWS), ctx.part(0.2, 1), self._test, rule)
 
     def _grids(self, data: Recording, lags: Lags, rows: int) -> dict[str, Grid]:
-        """Each output's table, with an axis for each input that has lags or a given dead time."""
+        """Each output's table, with an axis for each input that has lags or a given first lag."""
         grids = {}
         for output, found in lags.items():
-            firsts = {name: steps[0] for name, steps in found.items() if steps} | self.dead_time
-            dead_times = {name: firsts[name] for name in data.inputs if name in firsts}
-            grids[output] = Grid.of(data, output, dead_times, self.max_order or 4, rows)
+            firsts = {name: steps[0] for name, steps in found.items() if steps} | self.first_lag
+            axes = {name: firsts[name] for name in data.inputs if name in firsts}
+            grids[output] = Grid.of(data, output, axes, self.max_order or 4, rows)
         return grids
 
     def _test(self, sample: Sample, terms: Terms, rng: np.random.Generator) -> Verdicts:
