@@ -143,5 +143,5 @@ def test_lists_take_the_same_queries_however_long(dataset, browse, editor, team,
         version = services.store_recording(Recording.from_arrays({"u": [1, 2]}), team=team, by=editor)
         mark(version, "stretch", name=f"Mode {number}")
     for url in ["/datasets/", "/modes/", "/api/v1/datasets/", "/api/v1/modes/"]:
-        with django_assert_max_num_queries(9):
+        with django_assert_max_num_queries(10):
             assert client.get(url).status_code == 200

@@ -51,7 +51,7 @@ class Dataset(TeamOwned):
     job = models.OneToOneField("jobs.Job", models.SET_NULL, null=True, editable=False, related_name="dataset")
     """The job that is reading the file, or that failed to."""
 
-    objects = DatasetQuerySet.as_manager()
+    objects = DatasetQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["-id"]
@@ -86,7 +86,7 @@ class DatasetVersion(TeamOwned):
     file = models.FileField(max_length=255)
     checksum = models.CharField(max_length=64)
 
-    objects = VersionQuerySet.as_manager()
+    objects = VersionQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["-dataset_id", "-number"]

@@ -25,7 +25,7 @@ class Mode(TeamOwned):
     conditions = models.JSONField(default=dict, blank=True, help_text='Numbers by name, such as {"Mach": 0.85}.')
     archived = models.BooleanField(default=False)
 
-    objects = ModeQuerySet.as_manager()
+    objects = ModeQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["name", "id"]
@@ -78,7 +78,7 @@ class Part(TeamOwned):
     stretches = models.JSONField(help_text="Rising [start, stop) row ranges, counted from 0.")
     statistics = models.JSONField(help_text="Each signal's count, mean, standard deviation, least and greatest value.")
 
-    objects = PartQuerySet.as_manager()
+    objects = PartQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["id"]

@@ -12,6 +12,7 @@ from modeshift_server.teams.models import Role, User
 from modeshift_web.forms.common import team_field
 from modeshift_web.forms.schema import SchemaForm
 
+KINDS = "CSV or other text, Excel, Parquet, MATLAB or LabVIEW."
 BY_COLUMN = ("rename", "units", "drop")
 
 
@@ -28,7 +29,7 @@ class FilesField(forms.FileField):
 
 
 class UploadForm(forms.Form):
-    files = FilesField(allow_empty_file=True, help_text="CSV or other text, Excel, Parquet, MATLAB or LabVIEW.")
+    files = FilesField(allow_empty_file=True, help_text=KINDS)  # type: ignore[assignment]
     like = forms.ModelChoiceField(
         DatasetVersion.objects.none(),
         required=False,
@@ -74,14 +75,14 @@ class ColumnForm(forms.Form):
     name = forms.CharField(required=False)
     unit = forms.CharField(required=False)
 
-    def __init__(self, signal: dict[str, Any], recipe: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+    def __init__(self, signal: dict[str, Any], recipe: dict[str, Any], data: Any, prefix: str) -> None:
         self.signal, self.column = signal, signal["column"]
         initial = {
             "keep": self.column not in recipe.get("drop", ()),
             "name": signal.get("name", recipe.get("rename", {}).get(self.column, self.column)),
             "unit": signal.get("unit", recipe.get("units", {}).get(self.column)),
         }
-        super().__init__(*args, initial=initial, **kwargs)
+        super().__init__(data, initial=initial, prefix=prefix)
         self.unit_was_given = self.column in recipe.get("units", {})
 
     def correct(self, recipe: dict[str, Any]) -> None:

@@ -117,8 +117,9 @@ class DraftForm(forms.Form):
     name = forms.CharField(max_length=200, required=False)
     conditions = ConditionsField()
 
-    def __init__(self, draft: drafts.Draft, *args: Any, keep: bool, **kwargs: Any) -> None:
-        super().__init__(*args, initial={"keep": keep, "name": draft.name, "conditions": draft.conditions}, **kwargs)
+    def __init__(self, draft: drafts.Draft, data: Any, *, keep: bool, prefix: str) -> None:
+        initial = {"keep": keep, "name": draft.name, "conditions": draft.conditions}
+        super().__init__(data, initial=initial, prefix=prefix)
         self.draft = draft
 
 

@@ -39,7 +39,7 @@ class SchemaForm(forms.Form, Generic[Settings]):
                 self.values = self.instance.model_dump(mode="json", include=set(given))
             except pydantic.ValidationError as refusal:
                 for error in refusal.errors():
-                    name = error["loc"][0] if error["loc"] else None
+                    name = str(error["loc"][0]) if error["loc"] else None
                     self.add_error(name if name in self.specs else None, error["msg"].removeprefix("Value error, "))
         return self.cleaned_data
 

@@ -1,10 +1,16 @@
 """Fetching what the pages of datasets and modes show, among what the user may see."""
 
+from typing import Any
+
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from modeshift_server.datasets.models import Dataset, DatasetVersion
 from modeshift_server.modes.models import Part, PartQuerySet
+from modeshift_server.paging import IdPaginator
+from modeshift_server.teams.access import caller
+from modeshift_server.teams.models import Role
 
 
 def visible_dataset(request: HttpRequest, pk: int) -> Dataset:
@@ -25,6 +31,15 @@ def chosen_version(request: HttpRequest, dataset: Dataset) -> DatasetVersion | N
 def marked_parts(request: HttpRequest, version: DatasetVersion) -> PartQuerySet:
     parts = Part.objects.visible_to(request.user).readable().filter(version=version, mode__archived=False)
     return parts.select_related("mode").order_by("mode__name")
+
+
+def list_context(request: HttpRequest, rows: QuerySet) -> dict[str, Any]:
+    """A page of the rows that "partials/search.html" asks for."""
+    found = rows.filter(archived="archived" in request.GET, name__icontains=request.GET.get("search", ""))
+    return {
+        "page": IdPaginator(found, 50).get_page(request.GET.get("page")),
+        "can_edit": caller(request).teams(Role.EDITOR).exists(),
+    }
 
 
 def whole_number(text: str) -> int:

@@ -10,7 +10,7 @@ from modeshift_server.datasets.models import Dataset, DatasetShare, DatasetVersi
 from modeshift_server.teams.fields import ScopedField, TeamField
 
 
-@extend_schema_field(Recipe)
+@extend_schema_field(Recipe)  # type: ignore[arg-type]
 class RecipeField(serializers.JSONField):
     """In a multipart body, the recipe is JSON text."""
 

@@ -1,27 +1,22 @@
 """The list of datasets, and a dataset's page."""
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 
 from modeshift_server.datasets.models import Dataset
 from modeshift_server.jobs.queue import place_in_queue, workers_alive
-from modeshift_server.teams.access import caller, has_role
+from modeshift_server.teams.access import has_role
 from modeshift_server.teams.models import Role
-from modeshift_web.views.lookup import chosen_version, visible_dataset
+from modeshift_web.views.lookup import chosen_version, list_context, visible_dataset
 from modeshift_web.views.modes.marking import marking_context
 from modeshift_web.views.plot import plot_context
 
 
 def datasets(request: HttpRequest) -> HttpResponse:
-    found = Dataset.objects.visible_to(request.user).filter(archived="archived" in request.GET)
-    found = found.filter(name__icontains=request.GET.get("search", "")).with_latest()
-    context = {
-        "page": Paginator(found, 50).get_page(request.GET.get("page")),
-        "can_edit": caller(request).teams(Role.EDITOR).exists(),
-    }
-    return render(request, "datasets/list.html", context)
+    return render(
+        request, "datasets/list.html", list_context(request, Dataset.objects.visible_to(request.user).with_latest())
+    )
 
 
 def dataset(request: HttpRequest, pk: int) -> HttpResponse:

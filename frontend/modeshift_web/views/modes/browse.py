@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -17,7 +16,7 @@ from modeshift_server.teams.models import Role
 from modeshift_web.forms.common import refusals
 from modeshift_web.forms.modes import ModeForm
 from modeshift_web.timeline import Timeline
-from modeshift_web.views.lookup import whole_number
+from modeshift_web.views.lookup import list_context, whole_number
 from modeshift_web.views.plot import plot_context
 from modeshift_web.views.refusals import refusal_shown
 
@@ -25,13 +24,7 @@ MOST_STRETCHES, MOST_OTHERS = 50, 100
 
 
 def modes(request: HttpRequest) -> HttpResponse:
-    found = Mode.objects.visible_to(request.user).filter(archived="archived" in request.GET)
-    found = found.filter(name__icontains=request.GET.get("search", "")).with_parts()
-    context = {
-        "page": Paginator(found, 50).get_page(request.GET.get("page")),
-        "can_edit": caller(request).teams(Role.EDITOR).exists(),
-    }
-    return render(request, "modes/list.html", context)
+    return render(request, "modes/list.html", list_context(request, Mode.objects.visible_to(request.user).with_parts()))
 
 
 def mode(request: HttpRequest, pk: int) -> HttpResponse:
