@@ -14,8 +14,11 @@ from modeshift.migration import bank
 from modeshift.migration.model import Migrated
 from modeshift.migration.response import SLOWEST, Response, is_linear
 
-OFFSET, COMMON, SHARE, PACE = range(4)
-"""The first columns of a table of changes, which has one row for each output and is zero for no change."""
+OFFSET, COMMON, FLOW, SHARE, PACE = range(5)
+"""The first columns of a table of changes, which has one row for each output and is zero for no change.
+
+COMMON and FLOW act through the other columns. SHARE scales the base's nonlinear part, and PACE is a log speed.
+"""
 GAIN, SPEED, DELAY, EXTRA = range(4)
 """The columns that follow for each input. EXTRA begins the weights of paths that the base need not have."""
 PATHS = 5

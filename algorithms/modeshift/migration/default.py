@@ -12,55 +12,36 @@ from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Recording
 from modeshift.migration.centring import has_moved, input_shift, level_error, probe_run, root_of
 from modeshift.migration.correction import OFFSET, Correction
-from modeshift.migration.model import Migrated
-from modeshift.migration.priors import PATHS, T
+from modeshift.migration.model import Migrated, Wrapper
+from modeshift.migration.priors import PATHS
 from modeshift.migration.problem import Problem
 from modeshift.migration.samples import Samples
 
+STEPS = 6
+MARGIN = 0.2
+"""A nonlinear base is trusted this share of a range beyond its inputs' ranges. Its linear part goes on from there."""
+REACH = 1.3
+"""A correction may move the output on the probe by this many times the error that prompted it, and more if…"""
+MANY_MOVES = 10
+"""…the slowest input has moved about this many times."""
+LEAST_EVIDENCE = 7
+"""Rows times their error in deviations, at which half of a correction is kept. No model is right on every few rows."""
 
-def migrate(parent: Model, data: Recording, ctx: Context) -> Migrated:
+
+def migrate(parent: Model, data: Recording, ctx: Context) -> Wrapper:
+    """Start from the root of `parent`, so that a model does not grow however often it migrates."""
     base = root_of(parent)
     samples = Samples.of(base, data)
-    with np.errstate(all="ignore"):
-        correction = Correction(base, _input_scale(base, samples))
-        start = min(_starts(parent, correction, samples), key=lambda pair: pair[0] * samples.error(pair[1]))[1]
-        model = (
-            _fit(Problem(correction, samples, start, samples.error(parent)), ctx)
-            if np.isfinite(samples.error(start))
-            else start
-        )
-    return model
-
-
-def _fit(problem: Problem, ctx: Context) -> Migrated:
-    """Find the best fit of the base's own kind, then hedge between it, simpler changes and freer ones."""
-    priors, error = problem.priors, problem.samples.error
-    numbers, before = np.zeros_like(priors.deviations), error(problem.start)
-    P = T["passes"]
-    for number in range(P):
-        ctx.progress(number / (P + 2), "Fitting gains, speeds and dead times")
-        trial = problem.shift_delays(numbers) if number in (0, 2) and T["scan"] else numbers
-        trial = problem.improve(trial, (priors.groups != PATHS) & ~(priors.nonlinear & (number == 0)), hedged=False)
-        if not error(problem.model(trial)) < 3 * before:
-            break
-        numbers = trial
-    ctx.progress(P / (P + 2), "Weighing the evidence")
-    for free in (np.ones_like(priors.nonlinear), ~priors.nonlinear)[: 1 + T["final"]]:
-        trial = problem.improve(numbers, free, hedged=True)
-        numbers = trial if np.isfinite(error(problem.model(trial))) else numbers
-    return min(problem.model(numbers * _restraint(problem, numbers)), problem.start, key=error)
-
-
-def _restraint(problem: Problem, numbers: Array) -> float:
-    """The share of the change to keep, so that it is not much larger elsewhere than the error that prompted it."""
-    start, samples, profile = problem.start, problem.samples, problem.start.base.profile
-    paths = [probe_run(model, start, np.nanmean(samples.y, axis=0)) for model in (start, problem.model(numbers))]
-    change = np.sqrt(np.mean(((paths[1] - paths[0]) / samples.scale) ** 2))
-    moves = len(samples.u) / max(stat(profile.inputs, "memory").max(), 4)
-    error = problem.surprise
-    allowed = T["cap"] * error * (1 + (moves / T["capn"]) ** 2)
-    share = allowed / change if change > allowed and problem.correction.settles.all() else 1.0
-    return min(share, 1 / (1 + (T["k"] / max(error * len(samples.y), 1e-9)) ** 2))
+    correction = Correction(base, _input_scale(base, samples))
+    _, start = min(_starts(parent, correction, samples), key=lambda pair: pair[0] * samples.error(pair[1]))
+    models: list[Wrapper] = [start]
+    if np.isfinite(samples.error(start)):
+        problem = Problem(correction, samples, start)
+        numbers = _fit(problem, ctx)
+        models.insert(0, problem.model(numbers * _restraint(problem, numbers, samples.error(parent))))
+    if isinstance(parent, Wrapper) and parent is not base:  # Another method may have made it, and know more.
+        models.append(parent)
+    return min(models, key=samples.error)
 
 
 def _input_scale(base: Model, samples: Samples) -> Array:
@@ -76,12 +57,46 @@ def _starts(parent: Model, correction: Correction, samples: Samples) -> Iterator
     plain = held = correction.apply(Migrated.around(base), none)
     if not correction.linear and correction.settles.all():
         low, high = stat(base.profile.inputs, "low"), stat(base.profile.inputs, "high")
-        held = plain.replace(low=low - T["margin"] * (high - low), high=high + T["margin"] * (high - low))
+        held = plain.replace(low=low - MARGIN * (high - low), high=high + MARGIN * (high - low))
     yield 1.0, held
-    yield T["plain"], plain
+    yield 1.5, plain
     if has_moved(base, samples):
         moved, level = held.replace(bias=input_shift(base, samples)), none.copy()
         level[:, OFFSET] = level_error(moved, samples) / samples.scale
         yield 0.5, correction.apply(moved, level)
     if isinstance(parent, Migrated) and parent.changes.shape == none.shape:
         yield 0.8, correction.apply(parent, parent.changes)
+
+
+def _fit(problem: Problem, ctx: Context) -> Array:
+    """Find the best fit with the base's own paths, then hedge between it, simpler changes and freer ones."""
+    priors, before = problem.priors, problem.samples.error(problem.start)
+    numbers, own, linear = np.zeros_like(priors.deviations), priors.groups != PATHS, ~priors.nonlinear
+
+    def error(numbers: Array) -> float:
+        return problem.samples.error(problem.model(numbers)) if np.isfinite(numbers).all() else np.inf
+
+    for step in range(STEPS):
+        ctx.progress(step / (STEPS + 2), "Fitting gains, speeds and dead times")
+        trial = problem.shift_delays(numbers) if step in (0, 2) else numbers
+        # The level and gains come first: until they are near, the speeds' derivatives can have the wrong sign.
+        trial = problem.improve(trial, own if step else own & linear, hedged=False)
+        if error(trial) > 3 * before:
+            break
+        numbers = trial
+    for step, free in enumerate((np.ones_like(linear), linear), STEPS):
+        ctx.progress(step / (STEPS + 2), "Weighing the evidence")
+        trial = problem.improve(numbers, free, hedged=True)
+        numbers = trial if np.isfinite(error(trial)) else numbers
+    return numbers
+
+
+def _restraint(problem: Problem, numbers: Array, surprise: float) -> float:
+    """The share of a correction to keep, given the unchanged model's error on the new rows."""
+    start, samples = problem.start, problem.samples
+    before, after = (probe_run(m, start, np.nanmean(samples.y, axis=0)) for m in (start, problem.model(numbers)))
+    change = np.sqrt(np.mean(((after - before) / samples.scale) ** 2))
+    moves = len(samples.u) / max(stat(start.base.profile.inputs, "memory").max(), 4)
+    allowed = REACH * surprise * (1 + (moves / MANY_MOVES) ** 2)
+    within_reach = allowed / change if change > allowed and problem.correction.settles.all() else 1.0
+    return min(within_reach, 1 / (1 + (LEAST_EVIDENCE / max(surprise * len(samples.y), 1e-9)) ** 2))

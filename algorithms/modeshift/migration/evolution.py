@@ -8,9 +8,11 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from modeshift.data.recording import Array, Indices
+from modeshift.data.recording import Array
 
+Bits = NDArray[np.uint16]
 Loss = Callable[[Array], Array]
 """The losses of a population, one member to a row."""
 Search = Callable[[Loss, Array, int, Generator], Array]
@@ -25,26 +27,32 @@ def schedule(generation: int, generations: int) -> tuple[float, float]:
 
 
 @njit(cache=True, nogil=True)
-def _breed(members: Array, best: Array, donors: Indices, scale: float, crossed: Array, trials: Array) -> None:
-    for i in range(len(members)):
-        a, b, c, d = members[donors[i, 0]], members[donors[i, 1]], members[donors[i, 2]], members[donors[i, 3]]
-        for j in range(len(best)):
-            mutant = min(max(best[j] + scale * (a[j] - b[j] + c[j] - d[j]), -1.0), 1.0)
-            trials[i, j] = mutant if crossed[i, j] else members[i, j]
+def _breed(members: Array, best: Array, scale: float, rate: float, picks: Array, bits: Bits, trials: Array) -> None:
+    """`picks`, in [0, 1), choose four other members and one coordinate for each member. `bits` choose the crossings."""
+    size, count = members.shape
+    threshold = np.uint16(rate * 0xFFFF)
+    for i in range(size):
+        others = np.arange(size)
+        others[i] = size - 1
+        for d in range(4):
+            pick = d + int(picks[i, d] * (size - 1 - d))
+            others[d], others[pick] = others[pick], others[d]
+        a, b, c, e = members[others[0]], members[others[1]], members[others[2]], members[others[3]]
+        forced, own, trial, chance = int(picks[i, 4] * count), members[i], trials[i], bits[i]
+        for j in range(count):
+            mutant = min(max(best[j] + scale * (a[j] - b[j] + c[j] - e[j]), -1.0), 1.0)
+            kept = own[j]
+            trial[j] = mutant if (chance[j] < threshold) | (j == forced) else kept
 
 
 def differential_evolution(loss: Loss, members: Array, generations: int, rng: Generator) -> Array:
     """DE/best/2, with binomial crossover that takes at least one coordinate from the mutant, and greedy selection."""
-    (size, count), losses = members.shape, loss(members)
-    everyone, trials = np.arange(size), np.empty_like(members)
+    (size, count), losses, trials = members.shape, loss(members), np.empty_like(members)
     for generation in range(1, generations + 1):
-        scale, rate = schedule(generation, generations)
-        donors = rng.random((size, size - 1)).argpartition(range(4), axis=1)[:, :4]
-        # Sixteen random bits for each coordinate: a quarter of the work of a float each.
-        draws = rng.bit_generator.random_raw((size, count // 4 + 1)).view(np.uint16)
-        crossed = draws[:, :count] < round(rate * 0xFFFF)
-        crossed[everyone, rng.integers(count, size=size)] = True
-        _breed(members, members[losses.argmin()], donors + (donors >= everyone[:, None]), scale, crossed, trials)
+        # Sixteen random bits for each coordinate are a quarter of the work of a float each.
+        bits = rng.bit_generator.random_raw((size, count // 4 + 1)).view(np.uint16)
+        best, (scale, rate) = members[losses.argmin()], schedule(generation, generations)
+        _breed(members, best, scale, rate, rng.random((size, 5)), bits, trials)
         tried = loss(trials)
         better = tried <= losses
         members[better], losses[better] = trials[better], tried[better]

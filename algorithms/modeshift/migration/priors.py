@@ -1,157 +1,134 @@
-"""How far a new mode is expected to differ from its base, before its outputs are seen."""
+"""How far a new mode is expected to differ from its base, before its outputs are fitted."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Indices
-from modeshift.migration.correction import COMMON, DELAY, EXTRA, GAIN, OFFSET, PACE, SHARE, SPEED, Correction
+from modeshift.migration.correction import COMMON, DELAY, EXTRA, FLOW, GAIN, OFFSET, PACE, SHARE, SPEED, Correction
 from modeshift.migration.model import Migrated
 from modeshift.migration.samples import Samples
 
-T = dict(
-    margin=0.1,
-    passes=6,
-    k=7,
-    cap=1.3,
-    capn=10,
-    lwide=1.0,
-    common=0.35,
-    tie=0.5,
-    ishift=0.03,
-    gain=0.35,
-    share=0.3,
-    pace=0.5,
-    speed=0.2,
-    extra=0.1,
-    slope=0.3,
-    shift=0.2,
-    offset=0.3,
-    lo=0.2,
-    hi=0.5,
-    odds=0.0,
-    none=4,
-    wide=3.0,
-    wextra=3.0,
-    scan=1,
-    delay=1.0,
-    local=0.8,
-    slow=2,
-    frozen=0,
-    lextra=1.0,
-    loff=1.0,
-    final=1,
-    n0=0,
-    plain=1.5,
-    full=0.5,
-)
-LEVEL, GAINS, TIMING, PATHS, MAP = range(5)
+LEVEL, GAINS, TIMING, PATHS, MAP, THROUGHPUT = range(6)
 """The groups of numbers that a hypothesis switches on or off together."""
+LARGE_CHANGE = (2, 2, 2, 1, 1, 1)
+"""One more hypothesis, as a multiple of each group's deviations."""
+NO_CHANGE_ODDS = 4
+
+LEVEL_DEVIATION = 0.3
+LOCAL = 0.8
+"""The size of local changes, relative to lasting ones, where a slow input has been seen at one value only."""
+CREPT, SWEPT = 0.2, 0.5
+"""How far an input has moved, as a share of its deviation in the base's record."""
+MATTERS = 0.05
+"""The share of an output's variance from which an input matters to it."""
+
+
+class Hypotheses(NamedTuple):
+    lasting: Array
+    """(hypothesis, number): the deviations of changes that belong to the new mode."""
+    local: Array
+    """Those of the base's own errors in the corner of its range that the new rows happen to visit.
+
+    Such an error looks like a change of mode but holds nowhere else, so it is fitted and then dropped.
+    """
+    odds: Array
+    """Logarithms."""
 
 
 @dataclass(frozen=True)
 class Priors:
+    """Over a table of numbers: each output's row of changes, then the inputs' stretches and shifts."""
+
     correction: Correction
     samples: Samples
     start: Migrated
-    surprise: float
-
-    @cached_property
-    def movement(self) -> Array:
-        """Each input's deviation in the new rows, as a share of the base's."""
-        return self.samples.u.std(axis=0) * self.start.slope / self.correction.input_scale
-
-    @cached_property
-    def trust(self) -> Array:
-        """From 0 to 1 for each input. A slow one that has only crept along cannot be told from a drift."""
-        lively = stat(self.start.base.profile.inputs, "memory") < len(self.samples.u)
-        return np.where(
-            lively, np.interp(self.movement, [0, T["lo"]], [0, 1]), np.interp(self.movement, [T["lo"], T["hi"]], [0, 1])
-        )
-
-    @cached_property
-    def breadth(self) -> Array:
-        """For each output, the least trust in an input that matters to it."""
-        return np.where(self.correction.response.shares > 0.05, self.trust, self.trust.max()).min(axis=1)
 
     @cached_property
     def deviations(self) -> Array:
-        """Of each number. Zero holds it at the base's value."""
-        correction, response = self.correction, self.correction.response
+        """Of each number: levels in deviations, delays in samples, the rest as shares. Zero holds it fixed."""
+        correction, response, trust = self.correction, self.correction.response, self._trust
         table, settles = correction.none(), correction.settles
         errors = (self.samples.y - self.samples.simulate(self.start)) / self.samples.scale
-        table[:, OFFSET] = np.hypot(T["offset"], np.sqrt(np.nanmean(errors**2, axis=0)))
-        table[:, SHARE] = T["share"] * ~(settles & correction.linear) * self.breadth
-        table[:, COMMON] = T["common"] * self.trust.max() * settles
-        table[:, PACE] = T["pace"] * settles
-        each, felt = correction.by_input(table), (response.effects > 0) * self.trust
-        each[..., GAIN] = T["gain"] * felt
-        each[..., SPEED] = T["speed"] * felt
-        each[..., DELAY] = T["delay"] * (1 + 0.3 * response.dead_times.clip(0) + 0.05 * response.rise_times) * felt
-        each[..., EXTRA:] = T["extra"] * self.trust[:, None]
-        remap = np.r_[
-            T["slope"] * self.trust,
-            np.maximum(self.trust, self.start.bias != 0) * (T["shift"] if settles.all() else T["ishift"]),
-        ]
-        return np.hstack([table, np.tile(remap * (not (correction.linear and settles.all())), (len(table), 1))])
-
-    @cached_property
-    def ties(self) -> Array:
-        """Row i is the changes that number i brings about."""
-        ties = np.eye(self.correction.none().shape[1])
-        ties[COMMON, SHARE] = self.breadth.min()
-        self.correction.by_input(ties)[COMMON, :, GAIN] = self.trust / max(self.trust.max(), 1e-9)
-        self.correction.by_input(ties)[PACE, :, GAIN] = -T["tie"] * self.trust
-        return ties
+        table[:, OFFSET] = np.hypot(LEVEL_DEVIATION, np.sqrt(np.nanmean(errors**2, axis=0)))
+        table[:, COMMON] = 0.35 * settles * trust.max()
+        table[:, FLOW] = 0.4 * settles
+        table[:, SHARE] = 0.3 * ~(settles & correction.linear) * self._breadth
+        table[:, PACE] = 0.5 * settles
+        each, felt = correction.by_input(table), (response.effects > 0) * trust
+        each[..., GAIN] = 0.35 * felt
+        each[..., SPEED] = 0.2 * felt
+        each[..., DELAY] = (1 + 0.3 * response.dead_times.clip(0) + 0.05 * response.rise_times) * felt
+        each[..., EXTRA:] = 0.1 * trust[:, None]
+        # An integrator turns a shifted input into a drift. A stable linear base needs no map at all.
+        shifts = (0.2 if settles.all() else 0.03) * np.maximum(trust, self.start.bias != 0)
+        remap = np.r_[0.3 * trust, shifts] * (not (correction.linear and settles.all()))
+        return np.hstack([table, np.tile(remap, (len(table), 1))])
 
     @cached_property
     def groups(self) -> Indices:
         groups = self.correction.none()[0]
         each = self.correction.by_input(groups)
-        groups[[OFFSET, COMMON, SHARE, PACE]] = LEVEL, GAINS, GAINS, TIMING
+        groups[[OFFSET, COMMON, FLOW, SHARE, PACE]] = LEVEL, GAINS, THROUGHPUT, GAINS, TIMING
         each[:, GAIN], each[:, [SPEED, DELAY]], each[:, EXTRA:] = GAINS, TIMING, PATHS
         return np.r_[groups, np.full(2 * len(each), MAP)].astype(np.intp)
 
     @property
-    def shared(self) -> NDArray[np.bool_]:
-        return self.groups == MAP
-
-    @property
-    def timing(self) -> NDArray[np.bool_]:
-        return self.groups == TIMING
-
-    @property
     def nonlinear(self) -> NDArray[np.bool_]:
-        return self.shared | self.timing
+        return np.isin(self.groups, (TIMING, MAP, THROUGHPUT))
 
-    def hypotheses(self, output: int, hedged: bool) -> tuple[Array, Array, Array]:
-        """The deviations of lasting changes under each hypothesis, those of local ones, and the log odds.
+    def untie(self, numbers: Array) -> Array:
+        """The changes that the outputs' numbers stand for, since two of them move several changes together.
 
-        A local change is the base's own error in the corner of its range that the new rows happen to visit. It looks
-        like a change of mode there but holds nowhere else, so it is fitted and then dropped.
+        COMMON scales every gain. FLOW is a change of throughput, which divides the time constants, the dead times and
+        the gains of a flow-through process alike.
         """
+        changes = numbers.copy()
+        each, flow = self.correction.by_input(changes), np.expm1(-numbers[:, FLOW])
+        gain = numbers[:, COMMON] + flow
+        changes[:, PACE] += numbers[:, FLOW]
+        changes[:, SHARE] += gain * self._breadth
+        each[..., GAIN] += gain[:, None] * self._trust
+        each[..., DELAY] += flow[:, None] * self.correction.response.dead_times.clip(0)
+        return changes
+
+    def hypotheses(self, output: int, *, hedged: bool) -> Hypotheses:
+        """If `hedged`: no change, a large one, and a new level with each set of the other groups. Else all groups."""
         deviations = self.deviations[output]
-        wide = (T["wide"], T["wide"], 2, T["wextra"], 1)
         if not hedged:
-            return (
-                np.array([wide, np.ones(5)])[:, self.groups] * deviations,
-                np.zeros((2, len(deviations))),
-                np.zeros(2),
-            )
-        switches = np.array([np.zeros(5), wide, *((1, *rest) for rest in product((0, 1), repeat=4))])
-        unseen = 1 - np.minimum(self.movement / T["full"], 1)
-        slow = np.minimum(stat(self.start.base.profile.inputs, "memory") / (T["slow"] * len(self.samples.u)), 1) ** 2
-        corner = (unseen * slow)[self.correction.response.shares[output] > 0.05].max(initial=0)
-        local = np.maximum(switches * T["lwide"], 1)[:, self.groups] * deviations
-        local[:, OFFSET] = T["offset"] * T["loff"]
-        local[:, self.groups == PATHS] *= T["lextra"]
-        local *= T["local"] * np.sqrt(corner)
-        odds = T["odds"] * np.clip(np.log(self.surprise / 0.3), -1, 2) * (switches > 0).sum(axis=1)
-        odds[0] += np.log(T["none"])
-        return switches[:, self.groups] * deviations, local, odds
+            lasting = np.array([LARGE_CHANGE, np.ones(6)])[:, self.groups] * deviations
+            return Hypotheses(lasting, np.zeros_like(lasting), np.zeros(2))
+        sizes = np.array([np.zeros(6), LARGE_CHANGE, *((1, *rest) for rest in product((0, 1), repeat=5))])
+        local = np.maximum(sizes, 1)[:, self.groups] * deviations
+        local[:, OFFSET] = LEVEL_DEVIATION
+        slow = np.minimum(self._memories / (2 * len(self.samples.u)), 1) ** 2
+        unseen = slow * (1 - np.minimum(self._movement / SWEPT, 1))
+        corner = unseen[self.correction.response.shares[output] > MATTERS].max(initial=0)
+        odds = np.log(NO_CHANGE_ODDS) * (np.arange(len(sizes)) == 0)
+        return Hypotheses(sizes[:, self.groups] * deviations, LOCAL * np.sqrt(corner) * local, odds)
+
+    @cached_property
+    def _memories(self) -> Array:
+        return stat(self.correction.base.profile.inputs, "memory")
+
+    @cached_property
+    def _movement(self) -> Array:
+        return self.samples.u.std(axis=0) * self.start.slope / self.correction.input_scale
+
+    @cached_property
+    def _trust(self) -> Array:
+        """From 0 to 1 for each input. A slow one that has only crept along cannot be told from a drift."""
+        lively, slow = (np.interp(self._movement, ends, [0, 1]) for ends in ([0, CREPT], [CREPT, SWEPT]))
+        return np.where(self._memories < len(self.samples.u), lively, slow)
+
+    @cached_property
+    def _breadth(self) -> Array:
+        """For each output, the least trust in an input that matters to it."""
+        return np.where(self.correction.response.shares > MATTERS, self._trust, self._trust.max()).min(axis=1)

@@ -11,10 +11,10 @@ import numpy as np
 from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Indices
 from modeshift.migration import bank
-from modeshift.migration.correction import COMMON, DELAY, NUDGE, OFFSET, PACE, SHARE, Correction
+from modeshift.migration.correction import COMMON, DELAY, FLOW, NUDGE, OFFSET, PACE, SHARE, Correction
 from modeshift.migration.inference import Rows, regress
 from modeshift.migration.model import Migrated
-from modeshift.migration.priors import Priors
+from modeshift.migration.priors import MAP, TIMING, Priors
 from modeshift.migration.samples import Samples
 
 MAX_FITTED = 1500
@@ -37,16 +37,15 @@ class Tangent(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    """The numbers are a table: each output's changes from `start`, then the inputs' stretches and shifts."""
+    """The numbers, laid out as in `Priors`, are changes from `start`."""
 
     correction: Correction
     samples: Samples
     start: Migrated
-    surprise: float
 
     @cached_property
     def priors(self) -> Priors:
-        return Priors(self.correction, self.samples, self.start, self.surprise)
+        return Priors(self.correction, self.samples, self.start)
 
     def model(self, numbers: Array) -> Migrated:
         changes, remap = np.split(numbers, [self.start.changes.shape[1]], axis=1)
@@ -54,7 +53,7 @@ class Problem:
         slope = self.start.slope * np.exp(stretch)
         bias = self.start.bias + (self.start.slope - slope) * self._level + shift * self.correction.input_scale
         return self.correction.apply(
-            self.start, self.start.changes + changes @ self.priors.ties, slope=slope, bias=bias
+            self.start, self.start.changes + self.priors.untie(changes), slope=slope, bias=bias
         )
 
     def improve(self, numbers: Array, free: Array, *, hedged: bool) -> Array:
@@ -68,10 +67,10 @@ class Problem:
             kept, rows = self._rows(errors, tangent.fading[:, j])
             active = free & (priors.deviations[j] > 0)
             x = columns[np.ix_(kept, active)]
-            lasting, local, odds = priors.hypotheses(j, hedged)
+            lasting, local, odds = priors.hypotheses(j, hedged=hedged)
             posterior = regress(rows, x, errors[kept] + x @ now[j, active], lasting[:, active], local[:, active], odds)
             means[j, active], variances[j, active] = posterior.mean, posterior.variance
-        if (shared := free & priors.shared & priors.deviations.any(axis=0)).any():
+        if (shared := free & (priors.groups == MAP) & priors.deviations.any(axis=0)).any():
             # Outputs share the map of the inputs: weigh each by what it has learned.
             prior = priors.deviations[0, shared] ** -2
             learned = (1 / variances[:, shared].clip(1e-12) - prior).clip(0) + prior / len(means)
@@ -137,12 +136,12 @@ class Problem:
         filters = np.vstack([trace[run.fitted] for trace, run in zip(traces, samples.runs, strict=True)])
         columns = np.zeros((len(numbers), len(predicted), numbers.shape[1]))
         moves = self.correction.slopes(model.changes).reshape(len(numbers), filters.shape[1], -1)
-        columns[..., : moves.shape[2]] = filters @ (moves @ self.priors.ties.T) / samples.scale[:, None, None]
-        simulated = self.priors.shared.copy()
-        simulated[[COMMON, SHARE, PACE]] = True
+        columns[..., : moves.shape[2]] = filters @ moves / samples.scale[:, None, None]
+        simulated = self.priors.groups == MAP
+        simulated[[COMMON, FLOW, SHARE, PACE]] = True
         for i in np.flatnonzero(simulated & free & self.priors.deviations.any(axis=0)):
             columns[..., i] = slope(samples.simulate(self.model(numbers + NUDGE * (np.arange(len(free)) == i)))).T
-        pivots = columns.mean(axis=1) * ~self.priors.timing
+        pivots = columns.mean(axis=1) * (self.priors.groups != TIMING)
         columns -= pivots[:, None]
         columns[..., OFFSET] = 1
         fading = slope(samples.simulate(model, NUDGE * samples.scale))

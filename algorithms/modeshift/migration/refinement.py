@@ -24,8 +24,9 @@ if TYPE_CHECKING:
     from modeshift.core.graph import Graph, Tensor
 
 MEMORY = 2000
-KNOTS = (-1.0, 1.0)
-LEVEL_DOUBT, WEIGHT_DOUBT = 100.0, 0.3
+KNOTS = (-1.0, 0.0, 1.0)
+UNITS = 1 + len(KNOTS)
+LEVEL_DOUBT, WEIGHT_DOUBT = 100.0, 0.2
 """Prior variances, relative to one row's: the level is learned at once, and other weights over several."""
 
 
@@ -62,8 +63,9 @@ def _learn(features: Array, targets: Array, gains: Array, doubt: Array, prior: A
 class Refined(Wrapper):
     """y = base(u) + g(x), where x is the base's free run if `sequential`, or else u.
 
-    g is a weighted sum of a constant, filtered x and tanh units, and learns the error of the base's free run. So the
-    state holds the base twice, once taking in measurements and once running free, then the filters, then g's value.
+    g is a weighted sum of a constant and of x and its tanh units, each filtered. It learns the error of the base's
+    free run, so the state holds the base twice, once taking in measurements and once running free; then the filters,
+    then g's value.
     """
 
     kind = "migration/refined"
@@ -81,7 +83,7 @@ class Refined(Wrapper):
     @model_validator(mode="after")
     def _check(self) -> Self:
         n_y, n_x = len(self.outputs), len(self.outputs if self.sequential else self.inputs)
-        size = 1 + n_x * (self.poles.size + len(KNOTS))
+        size = 1 + n_x * UNITS * self.poles.size
         check_shapes(
             poles=(self.poles, (max(self.poles.size, 1),)),
             centre=(self.centre, (n_x,)),
@@ -101,7 +103,7 @@ class Refined(Wrapper):
         for _ in range(30 if self.sequential else 1):  # Solve y = seen + g(seen).
             x = self._x(u, seen)
             filters = bank.at_rest(self.poles, x)
-            g = self.gains @ self._features(filters, x)
+            g = self.gains @ _features(filters)
             seen = seen + (y - g - seen) * (0.3 if self.sequential else 1)
         inner = self.base.rest(u, seen)
         return np.concatenate([inner, inner, filters, g])
@@ -116,7 +118,7 @@ class Refined(Wrapper):
         (inner, y), (free, y_free) = self.base.step(inner, u), self.base.step(free, u)
         x = self._x(u, y_free)
         filters = bank.step(self.poles, filters, x)
-        g = self._features(filters, x) @ self.gains.T
+        g = _features(filters) @ self.gains.T
         return np.hstack([inner, free, filters, g]), y + g
 
     def observe(self, state: Array, y: Array) -> Array:
@@ -144,8 +146,9 @@ class Refined(Wrapper):
         inner, y = self.base.onnx_step(graph, state[:size], u)
         free, y_free = self.base.onnx_step(graph, state[size : 2 * size], u)
         x = ((y_free if self.sequential else u) - self.centre) / self.scale
-        filters = bank.onnx_step(self.poles, state[2 * size : 2 * size + self.poles.size * self.centre.size], x)
-        g = self.gains @ graph.concat([1.0], filters, *(graph.op("Tanh", x - knot) for knot in KNOTS))
+        x = graph.concat(x, *(graph.op("Tanh", x - knot) for knot in KNOTS))
+        filters = bank.onnx_step(self.poles, state[2 * size : 2 * size + self.gains.shape[1] - 1], x)
+        g = self.gains @ graph.concat([1.0], filters)
         return graph.concat(inner, free, filters, g), y + g
 
     def _warm(self, u: Array, y: Array) -> Array:
@@ -158,13 +161,11 @@ class Refined(Wrapper):
         free, y_free = self.base.run(free, u, trace=trace)
         x = self._x(u, y_free)
         filters = bank.trace(self.poles, filters, x)
-        return free, y_free, filters, self._features(filters, x)
+        return free, y_free, filters, _features(filters)
 
     def _x(self, u: Array, y: Array) -> Array:
-        return ((y if self.sequential else u) - self.centre) / self.scale
-
-    def _features(self, filters: Array, x: Array) -> Array:
-        return np.concatenate([np.ones_like(x[..., :1]), filters, *(np.tanh(x - knot) for knot in KNOTS)], axis=-1)
+        x = ((y if self.sequential else u) - self.centre) / self.scale
+        return np.concatenate([x, *(np.tanh(x - knot) for knot in KNOTS)], axis=-1)
 
     def _split(self, state: Array) -> list[Array]:
         return np.split(state, [self._base_size, 2 * self._base_size, -len(self.gains)], axis=-1)
@@ -177,7 +178,7 @@ def refine(model: Model, *, sequential: bool = False, memory: float = MEMORY) ->
     with np.errstate(all="ignore"):
         time_constant = Response.of(root_of(base)).time_constants.mean()
     poles = np.r_[0, np.exp(-1 / (max(time_constant, 2) * np.array([0.25, 1, 4])))]
-    prior = _prior(1 + len(channels) * (len(poles) + len(KNOTS)))
+    prior = _prior(1 + len(channels) * UNITS * len(poles))
     return Refined(
         profile=model.profile,
         base=base,
@@ -198,11 +199,18 @@ def fit_refinement(parent: Model, data: Recording, *, sequential: bool, memory: 
     base = parent.base if isinstance(parent, Refined) else parent
     if has_moved(base, samples):
         base = min(base, in_mode(recentre(root, samples), data), key=samples.error)
-    model: Model = refine(base, sequential=sequential, memory=memory)
-    for run in samples.runs:
-        state = model.start(run.u[: run.warmup], run.y[: run.warmup])
-        model = model.learn(state, run.u[run.warmup :], run.y[run.warmup :]).model
+    blank = refine(base, sequential=sequential, memory=memory)
+    model: Model = blank
+    for _ in range(2):  # The first pass only serves to start the base where it belongs.
+        starter, model = model, blank
+        for run in samples.runs:
+            state = starter.start(run.u[: run.warmup], run.y[: run.warmup])
+            model = model.learn(state, run.u[run.warmup :], run.y[run.warmup :]).model
     return cast(Refined, model)
+
+
+def _features(filters: Array) -> Array:
+    return np.concatenate([np.ones_like(filters[..., :1]), filters], axis=-1)
 
 
 def _prior(size: int) -> Array:

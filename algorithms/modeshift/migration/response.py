@@ -13,8 +13,8 @@ from modeshift.data.recording import Array
 from modeshift.migration import bank
 
 LONGEST = 2**14
-SETTLED = 0.03
-"""How much of its size a settled response may still move in its last half."""
+SETTLED, DRIFTING = 0.03, 0.3
+"""How much of its size a response may move in its last half: to end the test, and to count as stable."""
 SLOWEST = 4
 """How many times slower a new mode may be."""
 
@@ -47,9 +47,10 @@ class Response:
             rows = steps.shape[2]
             effects = np.abs(steps).mean(axis=2) * scale
             moved = (np.ptp(steps[..., rows // 2 :], axis=2) * scale).max(axis=1)
-            settled = np.isfinite(moved) & (moved <= SETTLED * effects.max(axis=1))
-            if (settled | ~np.isfinite(moved)).all() or rows >= min(LONGEST, 4 * model.profile.rows):
-                steps[~settled], effects[~settled] = 0, 0
+            size = effects.max(axis=1)
+            if not (moved > SETTLED * size).any() or rows >= min(LONGEST, 4 * model.profile.rows):
+                drifting = ~(np.isfinite(moved) & (moved <= DRIFTING * size))
+                steps[drifting], effects[drifting] = 0, 0
                 return cls(steps, effects, model.history)
 
     @cached_property

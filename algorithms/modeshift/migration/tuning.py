@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
+from numba import njit
 
 from modeshift.core.composite import Composite
 from modeshift.core.context import Context
@@ -41,17 +43,21 @@ def retune(parent: Model, data: Recording, tuner: Tuner, ctx: Context) -> Migrat
     def tuned(part: Model, ctx: Context) -> Model:
         if not isinstance(part, Composite):
             return part.with_weights(tuner(part, Samples.of(part, centred, MAX_ROWS), ctx))
-        count = len(part.members)
-        return part.replace(
-            members=[tuned(m, ctx.part(i / count, (i + 1) / count)) for i, m in enumerate(part.members)]
-        )
+        size = len(part.members)
+        return part.replace(members=[tuned(m, ctx.part(i / size, (i + 1) / size)) for i, m in enumerate(part.members)])
 
     return model.replace(base=tuned(root, ctx))
 
 
+@njit(cache=True, nogil=True)
 def slopes_and_biases(weights: Array, members: Array, bound: float) -> Array:
     """IOSBC: every weight w becomes s w + b. A member holds each (s - 1) / bound, then each b / bound."""
-    return weights + members[..., : len(weights)] * (bound * weights) + bound * members[..., len(weights) :]
+    moved = np.empty((len(members), len(weights)))
+    for i in range(len(members)):
+        slopes, biases = members[i, : len(weights)], members[i, len(weights) :]
+        for j in range(len(weights)):
+            moved[i, j] = (1 + bound * slopes[j]) * weights[j] + bound * biases[j]
+    return moved
 
 
 def one_step_loss(model: Model, samples: Samples, bound: float) -> Loss:
@@ -68,14 +74,14 @@ def one_step_loss(model: Model, samples: Samples, bound: float) -> Loss:
 def iosbc(
     model: Model, samples: Samples, ctx: Context, *, search: Search, bound: float, size: int, generations: int
 ) -> Array:
-    weights, loss, rng, calls = model.weights(), one_step_loss(model, samples, bound), ctx.rng(), iter(range(10**9))
+    weights, loss, rng, calls = model.weights(), one_step_loss(model, samples, bound), ctx.rng(), count()
 
     def reported(members: Array) -> Array:
         ctx.progress(next(calls) / (generations + 1), "Searching for slopes and biases")
         return loss(members)
 
     best = search(reported, rng.uniform(-1, 1, (size, 2 * len(weights))), generations, rng)
-    return slopes_and_biases(weights, best, bound)
+    return slopes_and_biases(weights, best[None], bound)[0]
 
 
 def fine_tune(model: Model, samples: Samples, ctx: Context) -> Array:

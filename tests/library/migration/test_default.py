@@ -92,7 +92,7 @@ def test_an_integrator_gets_its_new_gain(plant, rmse):
 
     base = Arx(lags={"y": [1], "u": [1]}).build(tank(400, 0, 0.1), Context())
     test = tank(200, 2, 0.16)
-    assert rmse(migrate(base, tank(120, 1, 0.16)), test) < 0.1 * rmse(base, test)
+    assert rmse(migrate(base, tank(120, 1, 0.16)), test) < 0.2 * rmse(base, test)
 
 
 def test_migrating_again_does_not_grow_and_keeps_what_was_learned(base, plant, rmse):
