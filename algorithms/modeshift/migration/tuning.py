@@ -18,6 +18,7 @@ from modeshift.data.recording import Array, Recording
 from modeshift.errors import InputError
 from modeshift.migration.centring import recentre, root_of
 from modeshift.migration.evolution import Loss, Search
+from modeshift.migration.fitness import is_plain, plain_loss
 from modeshift.migration.model import Migrated
 from modeshift.migration.samples import Samples
 from modeshift.narx.network import NarxNetwork
@@ -62,13 +63,16 @@ def slopes_and_biases(weights: Array, members: Array, bound: float) -> Array:
 
 def one_step_loss(model: Model, samples: Samples, bound: float) -> Loss:
     """The paper's fitness: the mean squared one-step error of each member's slopes and biases."""
-    weights, errors = model.weights(), _errors(model, samples, one_step=True)
+    weights = model.weights()
+    if isinstance(model, NarxNetwork) and is_plain(model, samples):
+        mean_square = plain_loss(model, samples)
+    else:
+        errors = _errors(model, samples, one_step=True)
 
-    def loss(members: Array) -> Array:
-        each = errors(slopes_and_biases(weights, members, bound))
-        return np.fmin(np.einsum("mk,mk->m", each, each) / each.shape[1], np.inf)
+        def mean_square(population: Array, /) -> Array:
+            return np.fmin(np.mean(errors(population) ** 2, axis=1), np.inf)  # NaN ranks last.
 
-    return loss
+    return lambda members: mean_square(slopes_and_biases(weights, members, bound))
 
 
 def iosbc(
