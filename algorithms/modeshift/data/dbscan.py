@@ -33,14 +33,14 @@ def dbscan(points: Array, eps: float, min_points: int = 10) -> Indices:
     corners = ((points - points.min(axis=0)) / side).astype(np.int64) + REACH
     strides = np.cumprod(np.r_[1, corners.max(axis=0)[:-1] + REACH + 1])
     keys = corners @ strides
-    order = keys.argsort(kind="stable")  # The default sort is slow when most keys are equal.
+    order = keys.argsort()
     cubes, starts = np.unique(keys[order], return_index=True)
     nearest_first = sorted(product(range(-REACH, REACH + 1), repeat=dimensions), key=lambda step: np.dot(step, step))
 
     roots = np.empty(len(points), np.intp)
     sorted_points = np.ascontiguousarray(points[order], np.float64)
     roots[order] = _cluster(
-        sorted_points, cubes, np.r_[starts, len(points)], nearest_first @ strides, eps**2, min_points
+        sorted_points, cubes, np.r_[starts, len(points)], nearest_first @ strides, float(eps) ** 2, min_points
     )
     return renumbered(roots)
 
