@@ -42,6 +42,7 @@ def test_upload_fit_check_and_download(page):
 
     page.get_by_role("link", name="Check on other data").click()
     page.get_by_role("group", name="Whole datasets").get_by_label("heater check").check()
+    expect(page.get_by_text("Data: heater check")).to_be_visible()
     page.get_by_role("button", name="Start").click()
     expect(page.locator(".verdict")).to_contain_text("test rows")
     shown = page.get_by_role("region", name="Scores").locator("tbody tr").first.locator("td").nth(4)

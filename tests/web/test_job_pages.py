@@ -1,7 +1,9 @@
 import pytest
 
+from modeshift_server.datasets.services import upload
 from modeshift_server.jobs.models import Job
 from modeshift_server.runs.models import Run
+from tests.exports import as_upload, small_log
 from tests.fitted import add_data, add_mode, add_version
 
 
@@ -19,6 +21,15 @@ def test_the_form_asks_for_what_the_plugin_needs(browse, editor):
     assert fit.plugin.role == "fit" and "model" not in fit.fields
     assert fit.fields["inputs"].choices == [("u", "u [kg/h]"), ("y", "y [m]")]
     assert check.plugin.role == "judge" and not {"inputs", "test_mode"} & set(check.fields)
+
+
+def test_a_model_is_offered_only_data_that_has_its_inputs(browse, editor, team):
+    upload([as_upload(small_log())], team=team, by=editor)
+    url = f"/jobs/new/?model={add_version(editor).pk}"
+    assert "None of yours has them" in browse(editor).get(url).text
+
+    data = add_data(editor)
+    assert browse(editor).get(url).context["form"].fields["dataset"].choices == [(data.pk, str(data))]
 
 
 def test_a_waiting_job_shows_its_place_and_that_no_worker_runs(browse, editor, start):

@@ -27,6 +27,7 @@ def test_what_if_opens_with_an_example_and_warns_beyond_the_training_range(brows
     assert pages.get(url).context["ends"][0][3] != 0 and not pages.get(url).context["warnings"]
     assert "outside its training range" in pages.get(url, {"length": 600, "u0": 50}).text
     assert "needs both" in pages.get(url, {"length": 600, "u0": 1, "s0-input": "u", "s0-at": 5}).text
+    assert "after the end" in pages.get(url, {"length": 60, "u0": 1, "s0-input": "u", "s0-at": 600, "s0-to": 2}).text
     assert "figure" not in pages.get(url, {"length": 1e12, "u0": 1}).context
 
 

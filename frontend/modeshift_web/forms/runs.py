@@ -99,8 +99,8 @@ class RunForm(forms.Form):
             label="Task", choices=titles, widget=forms.RadioSelect, help_text=plugin.description
         )
         self.initial["plugin"] = plugin.id
-        self._ask_for_data(user)
         self._ask_for_models(user)
+        self._ask_for_data(user)
         self._ask_for_signals(user)
         owner = next((source.team for source in self.sources), None)
         self.fields["team"] = team_field(user.teams(Role.EDITOR), owner)
@@ -119,6 +119,10 @@ class RunForm(forms.Form):
     def sources(self) -> list[Mode | DatasetVersion]:
         """Datasets are offered newest first, but rows are held out from the end."""
         return [*self.picked["mode"], *sorted(self.picked["dataset"], key=lambda version: version.dataset_id)]
+
+    @property
+    def has_data(self) -> bool:
+        return any(len(self[name]) for name in ("mode", "dataset"))
 
     @property
     def advanced_is_open(self) -> bool:
@@ -140,25 +144,28 @@ class RunForm(forms.Form):
             name=given["name"],
         )
 
-    def _ask_for_data(self, user: User) -> None:
-        modes = Mode.objects.visible_to(user)
-        versions = DatasetVersion.objects.visible_to(user).select_related("dataset")
-        newest = DatasetVersion.objects.filter(dataset=OuterRef("dataset")).values("pk")[:1]
-        current = versions.filter(dataset__archived=False, pk=Subquery(newest)).defer("summary")
-        own_modes = modes.filter(archived=False, team__in=team_ids(user, Role.EDITOR))
-        self._offer("mode", "Modes", modes.with_parts(), own_modes)
-        self._offer("dataset", "Whole datasets", versions, current)
-        if self.plugin.needs.takes_test:
-            self._offer("test_mode", "Test on modes", modes, own_modes)
-            self._offer("test_dataset", "Test on datasets", versions, current)
-
     def _ask_for_models(self, user: User) -> None:
         needs = self.plugin.needs
         if needs.max_models:
             versions = ModelVersion.objects.visible_to(user).select_related("model", "mode", "team")
             label = ("Models" if needs.max_models > 1 else "Model") + ("" if needs.min_models else " (optional)")
-            usual = versions.filter(archived=False, model__archived=False)
-            self._offer("model", label, versions, usual, several=needs.max_models > 1)
+            usual = first(versions.filter(archived=False, model__archived=False), MOST_OFFERED)
+            self._offer("model", label, versions, list(usual), several=needs.max_models > 1)
+
+    def _ask_for_data(self, user: User) -> None:
+        """Given models, only data that has their inputs is offered."""
+        modes = Mode.objects.visible_to(user).with_parts()
+        versions = DatasetVersion.objects.visible_to(user).select_related("dataset")
+        newest = DatasetVersion.objects.filter(dataset=OuterRef("dataset")).values("pk")[:1]
+        needed = {name for version in self.picked.get("model", ()) for name in version.input_names}
+        for name, visible, usual in (
+            ("mode", modes, modes.filter(archived=False, team__in=team_ids(user, Role.EDITOR))),
+            ("dataset", versions, versions.filter(dataset__archived=False, pk=Subquery(newest))),
+        ):
+            rows = [row for row in usual[:MOST_OFFERED] if needed <= {signal["name"] for signal in row.signals}]
+            self._offer(name, "Modes" if name == "mode" else "Whole datasets", visible, rows)
+            if self.plugin.needs.takes_test:
+                self._offer(f"test_{name}", f"Test on {name}s", visible, rows)
 
     def _ask_for_signals(self, user: User) -> None:
         if self.picked.get("model") or self.plugin.needs.min_models or not self.sources:
@@ -181,10 +188,9 @@ class RunForm(forms.Form):
                 error_messages={"required": "Choose at least one."},
             )
 
-    def _offer(self, name: str, label: str, visible: QuerySet, usual: QuerySet, *, several: bool = True) -> None:
-        """Offer the first of the `usual` rows, and whichever others have been picked."""
+    def _offer(self, name: str, label: str, visible: QuerySet, rows: list[Any], *, several: bool = True) -> None:
+        """Offer `rows`, and whichever other `visible` rows have been picked."""
         picked = self.picked[name] = pick(visible, self.given.getlist(name))[: None if several else 1]
-        rows = list(first(usual, MOST_OFFERED))
         choices = [(row.pk, _label(row)) for row in (*(row for row in picked if row not in rows), *rows)]
         self.initial[name] = [row.pk for row in picked]
         self.fields[name] = (

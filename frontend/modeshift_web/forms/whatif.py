@@ -66,8 +66,12 @@ class PlanForm(forms.Form):
         """The inputs, row by row, or None if any field is wrong."""
         if not all([form.is_valid() for form in (self, *self.steps)]):  # noqa: C419  (each must find its errors)
             return None
+        length = self.cleaned_data["length"]
+        if any(step.cleaned_data["at"] > length for step in self.steps):
+            self.add_error("length", "A step comes after the end. Make this longer.")
+            return None
         # One row before time 0 holds the first levels, so that a step at 0 does not become the steady start.
-        time = np.arange(-1, round(self.cleaned_data["length"] / self.period) + 1) * self.period
+        time = np.arange(-1, round(length / self.period) + 1) * self.period
         levels = zip(self.model.inputs, self.levels, strict=True)
         columns = {name: np.full(len(time), self.cleaned_data[level.name]) for name, level in levels}
         for step in sorted((form.cleaned_data for form in self.steps), key=lambda step: step["at"]):

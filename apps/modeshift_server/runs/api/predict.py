@@ -80,6 +80,7 @@ class PredictionSerializer(serializers.Serializer):
     reference = serializers.CharField(help_text="The numbered version that answered.")
     checksum = serializers.CharField()
     mode = serializers.CharField(allow_null=True)
+    grade = serializers.CharField(help_text="That version's verdict: good, fair, poor or unknown.")
     horizon = HorizonField()
     outputs = serializers.DictField(child=ColumnField(), help_text="One value for each row.")
     units = serializers.DictField(child=serializers.CharField(allow_null=True))
@@ -132,6 +133,7 @@ def _answer(request: Request, version: ModelVersion, given: dict[str, Any]) -> R
             "reference": version.reference,
             "checksum": version.checksum,
             "mode": version.mode and version.mode.name,
+            "grade": version.grade,
             "horizon": answer.horizon,
             "outputs": dict(zip(version.output_names, plain(answer.y.T), strict=True)),
             "units": {signal["name"]: signal["unit"] for signal in version.outputs},

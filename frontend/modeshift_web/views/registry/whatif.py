@@ -27,6 +27,7 @@ def what_if(request: HttpRequest, pk: int) -> HttpResponse:
             context["form"] = form = PlanForm(model, request.GET)
             if (plan := form.plan()) is not None:
                 context |= _response(model, plan, form.time_unit)
+                context["warnings"] += [w for w in version.warnings if w["code"] != "extrapolation"]
     return render(request, "registry/whatif.html", context)
 
 
