@@ -148,7 +148,7 @@ def _differ(data: Recording, pooled: Finding, modes: dict[str, Recording], findi
         sample = Sample.draw(scaled, data.names[column], own.sample.depth, MAX_ROWS)
         error = np.mean(replace(pooled.best, sample=sample).run()[0] ** 2) / np.nanvar(scaled.values[:, column])
         cost = Cost(own.sample)
-        losses.append(cost.misfit(error) - cost(own))
+        losses.append(cost.misfit(error) + Cost(pooled.best.sample).complexity(pooled.best) - cost(own))
     return bool(np.mean(losses) > MODES_DIFFER)
 
 

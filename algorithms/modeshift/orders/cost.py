@@ -27,14 +27,14 @@ class Cost:
         self.price = redundancy * LAG_PRICE + LAG_EVIDENCE / self.count
 
     def __call__(self, model: Predictor) -> float:
-        return float(self.misfit(model.error)) + self._complexity(model)
+        return float(self.misfit(model.error)) + self.complexity(model)
 
     def margin(self, winner: Predictor, loser: Predictor) -> float:
         """How clear a win is. At 0 it is a tie; at 1, the lags at stake gain twice their price, or half of it.
 
         A narrow win that rests on a few rows counts for less, by the t statistic of the rows' squared errors.
         """
-        saved = self._complexity(loser) - self._complexity(winner)
+        saved = self.complexity(loser) - self.complexity(winner)
         lost = float(self.misfit(loser.error) - self.misfit(winner.error))
         if len(loser.terms) > len(winner.terms):
             return max(saved / max(-lost, 1e-9) - 1, 0.0)
@@ -47,13 +47,13 @@ class Cost:
     def error_to_beat(self, cost: float, model: Predictor) -> float:
         """The error at which `model` would cost this much."""
         errors = self.sample.novelty * np.logspace(-12, 8, 200)
-        return float(np.exp(np.interp(cost - self._complexity(model), self.misfit(errors), np.log(errors))))
+        return float(np.exp(np.interp(cost - self.complexity(model), self.misfit(errors), np.log(errors))))
 
     def misfit(self, error: Array | float) -> Array:
         exact = 1e-10 * self.sample.novelty
         return (1 - BELOW_FLOOR) * np.log(error + self.floor) + BELOW_FLOOR * np.log(error + exact)
 
-    def _complexity(self, model: Predictor) -> float:
+    def complexity(self, model: Predictor) -> float:
         """A lag costs more after a gap, and a little more as the first of another signal."""
         lags, last = 0.0, Term(-1, 0)
         for term in model.terms:

@@ -129,12 +129,20 @@ class Predictor:
                 break
         return replace(self, weights=weights, error=float(error))
 
-    def _arguments(self, blind: Indices | None = None) -> tuple[int, Array, Indices, Array, Indices, int, Array]:
-        sample, sighted = self.sample, np.ones(len(self.sample.y))
+    def _arguments(self, blind: Indices | None = None) -> tuple[int, Array, Indices, Array, Indices, int, float]:
+        sample, y = self.sample, np.where(self.sample.measured, self.sample.y, np.nan)
         if blind is not None:
-            sighted[blind] = 0
+            y[blind] = np.nan
         own = np.array([lag * (column == sample.output) for column, lag in self.terms], np.intp)
-        return self.units, _with_ones(sample.lagged(self.terms)), own, sample.y, sample.age, sample.depth, sighted
+        return (
+            self.units,
+            _with_ones(sample.lagged(self.terms)),
+            own,
+            y,
+            sample.age,
+            sample.depth,
+            2 * np.abs(sample.y).max(),
+        )
 
 
 def _with_ones(design: Array) -> Array:
@@ -160,15 +168,17 @@ def _filter(
     y: Array,
     age: Indices,
     depth: int,
-    sighted: Array,
+    limit: float,
     differentiate: bool,
 ) -> tuple[Array, Array, Array]:
-    """(errors, x, the errors' slopes against the weights, negated). `own` is each term's lag of x, or 0."""
+    """(errors, x, the errors' slopes against the weights, negated). `own` is each term's lag of x, or 0.
+
+    x is kept within ±`limit`. Where y is NaN, x is the prediction and the error is 0.
+    """
     rows, width = design.shape
-    size, scored, memory, limit = len(weights) if differentiate else 0, 0, 1, 0.0
+    size, scored, memory = len(weights) if differentiate else 0, 0, 1
     for k in range(rows):
         scored += age[k] >= depth
-        limit = max(limit, 2 * abs(y[k]))
     for lag in own:
         memory = max(memory, lag + 1)
     errors, states, slopes = np.empty(scored), np.empty(rows), np.empty((scored, size))
@@ -197,7 +207,9 @@ def _filter(
             through[j] = outer * (2 * z if square else 1 - shape * shape)
             if differentiate:
                 slope[NOISE + j - 1] = shape
-        miss, gain = y[k] - predicted, sighted[k] * weights[GAIN] if age[k] else 1.0
+        seen = not np.isnan(y[k])
+        miss = y[k] - predicted if seen else colour * last_miss - fade * last_error
+        gain = seen * (weights[GAIN] if age[k] else 1.0)
         states[k] = min(max(predicted + gain * miss, -limit), limit)
 
         if differentiate:
@@ -215,11 +227,16 @@ def _filter(
             live, now = age[k] > 0 and abs(states[k]) < limit, k % memory
             for p in range(size):
                 state_slopes[now, p] = live * (1 - gain) * slope[p]
-            state_slopes[now, GAIN] += live * miss
+            state_slopes[now, GAIN] += live * seen * miss
+            if not seen:
+                for p in range(size):
+                    slope[p] = colour * last_slope[p] - (fade * slopes[row - 1, p] if age[k] > depth else 0.0)
+                slope[COLOUR] -= last_miss
+                slope[FADE] += last_error
             if age[k] >= depth:
                 for p in range(size):
                     slopes[row, p] = slope[p] - colour * last_slope[p]
-                slopes[row, COLOUR] = last_miss
+                slopes[row, COLOUR] += last_miss
                 if age[k] > depth:
                     for p in range(size):
                         slopes[row, p] += fade * slopes[row - 1, p]

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modeshift.core.lags import SignalLags, usable_rows
 from modeshift.data.recording import Array, Indices, Recording, quoted
@@ -17,6 +18,8 @@ MIN_ROWS = 30
 MAX_ROWS = 4000
 WINDOWS = 8
 MAX_SIGNALS = 100
+SPIKES = "spikes"
+"""The label of the rows whose output is only a guess, put in place of a spike."""
 
 
 class Term(NamedTuple):
@@ -44,7 +47,7 @@ def standardise(data: Recording, like: Recording | None = None) -> Recording:
     if flat := [name for name in data.outputs if not varies[data.names.index(name)]]:
         raise InputError(f"The output {quoted(flat)} is constant, so it has no lags to find.")
     scale = np.where(varies, complete.std(axis=0), np.inf)
-    return replace(data, values=(data.values - complete.mean(axis=0)) / scale)
+    return replace(data, values=(data.values - complete.mean(axis=0)) / scale, labels={})
 
 
 def affordable_depth(data: Recording, most: int, share: float = 0.25, enough: float = np.inf) -> int:
@@ -117,6 +120,10 @@ class Sample:
     @cached_property
     def y(self) -> Array:
         return self.data.values[:, self.output].copy()
+
+    @cached_property
+    def measured(self) -> NDArray[np.bool_]:
+        return ~self.data.labels.get(SPIKES, np.zeros(len(self.y), bool))
 
     @cached_property
     def novelty(self) -> float:

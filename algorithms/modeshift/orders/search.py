@@ -8,11 +8,13 @@ import numpy as np
 
 from modeshift.core.context import Context
 from modeshift.core.lags import Lags, usable_rows
-from modeshift.data.recording import Array, Indices, Recording
+from modeshift.data.recording import Array, Recording
 from modeshift.orders.descent import Descent, Finding, Scope
-from modeshift.orders.sample import MAX_ROWS, affordable_depth, resolution, standardise
+from modeshift.orders.predictor import Predictor
+from modeshift.orders.sample import MAX_ROWS, SPIKES, affordable_depth, resolution, standardise
 
-MENDINGS = 3
+SPIKE_SIZE = 0.5
+"""The least, in deviations of the output."""
 
 
 def propose_lags(data: Recording, ctx: Context | None = None, *, effort: float = 0.05, rows: int = 2000) -> Lags:
@@ -49,29 +51,33 @@ def _coupled(finding: Finding, cleared: Array) -> Finding:
 
 
 def _past_spikes(scope: Scope) -> Finding:
-    """Search, and while spikes stand out, put their predictions in their place and search again."""
-    finding, spikes = Descent(scope).run(), np.empty(0, np.intp)
-    for _ in range(MENDINGS):
-        data, column = finding.scope.data, finding.best.sample.output
-        errors = np.zeros(len(data))
-        complete, misses, _ = finding.best.over(data)
-        errors[complete] = misses
-        spikes = np.union1d(spikes, _spikes(finding, errors))
-        if not (np.abs(errors[spikes]) > 3 * np.sqrt(finding.best.error)).any():
-            break
-        values = data.values.copy()
-        values[spikes, column] -= errors[spikes]
-        finding = Descent(replace(scope, data=replace(data, values=values), effort=scope.effort / 2)).run()
-    return replace(finding, spikes=len(spikes))
+    """Search without the spikes that a linear model shows, which a network might learn by heart.
+
+    If the finished model shows more, search again.
+    """
+    descent = Descent(scope)
+    mended = _mended(scope, descent.best)
+    finding = (descent if mended is scope else Descent(mended)).run()
+    if (again := _mended(mended, finding.best)) is not mended:
+        finding = Descent(again).run()
+    if SPIKES not in again.data.labels:
+        return finding
+    complete, _, states = finding.best.over(again.data)
+    far = np.abs(scope.data[scope.output][complete] - states) > SPIKE_SIZE
+    return replace(finding, spikes=int(np.sum(far & again.data.labels[SPIKES][complete])))
 
 
-def _spikes(finding: Finding, errors: Array) -> Indices:
-    """The rows whose output is far from its prediction, and from both of its neighbours."""
-    data = finding.scope.data
-    y, rows = data[finding.scope.output], usable_rows(data, finding.best.sample.depth)[:-1]
-    if not len(rows):
-        return rows
-    sizes = np.abs(errors[rows])
-    jumps = np.sign(errors[rows]) * (y[rows] - [y[rows - 1], y[rows + 1]])
-    far = sizes > max(5 * np.quantile(sizes, 0.9), 0.5, 2 * resolution(finding.best.sample.y))
-    return rows[far & (jumps.min(axis=0) > sizes / 2)]
+def _mended(scope: Scope, model: Predictor) -> Scope:
+    """Label the rows whose output is far from its prediction and from both its neighbours, and put in a guess."""
+    data, errors, y = scope.data, np.zeros(len(scope.data)), scope.data[scope.output]
+    complete, misses, _ = model.over(data)
+    errors[complete] = misses
+    far = np.abs(errors) > max(5 * np.quantile(np.abs(misses), 0.9), SPIKE_SIZE, 2 * resolution(model.sample.y))
+    jumps = np.sign(errors) * (y - [np.roll(y, 1), np.roll(y, -1)])
+    spikes = far & (jumps.min(axis=0) > np.abs(errors) / 2)
+    spikes &= np.isin(np.arange(len(data)), usable_rows(data, model.sample.depth), kind="table")
+    if not spikes.any():
+        return scope
+    values = data.values.copy()
+    values[spikes, model.sample.output] -= errors[spikes]
+    return replace(scope, data=replace(data, values=values, labels={SPIKES: spikes | data.labels.get(SPIKES, False)}))
