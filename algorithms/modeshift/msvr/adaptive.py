@@ -20,8 +20,8 @@ from modeshift.msvr.tracking import INPUT_LAGS, LAGS, MAX_LAGS, PRIOR, RULE_COUN
 if TYPE_CHECKING:
     from modeshift.core.graph import Graph, Tensor
 
-# Lags of readings and of inputs; whether it has rules; its filter's gain; the prior variance of a weight, and its random
-# walk; the bias's walk; the surprise that counts as a jump; and how far a jump opens the weights beside the bias.
+# Lags of readings and of inputs; whether it has rules; its filter's gain; a weight's prior variance and random walk;
+# the bias's walk; the surprise that counts as a jump; and how far a jump opens the weights beside the bias.
 MEMBERS = (
     (1, 1, 0, 0.1, 1e4, 1e-7, 1e-4, 4, 1e-3),  # For noisy sensors and sudden changes.
     (1, 1, 1, 0.5, 1e2, 1e-6, 1e-3, 30, 0),  # For nonlinear plants.
@@ -50,6 +50,7 @@ class AdaptiveField(FieldModel):
     offset: Floats
     stride: Floats
     reach: Floats
+    doubt: Floats
     counts: Ints
 
     @classmethod
@@ -105,7 +106,7 @@ class AdaptiveField(FieldModel):
         u, y = standard[: len(u)], standard[len(u) :] - self.offset
         count = len(self.members) + 1
         lags = [np.tile(y, count * self._depths[0]), np.tile(u, self._depths[1])]
-        return np.concatenate([*lags, np.tile(y, count), np.zeros(len(y) + 2)])
+        return np.concatenate([*lags, np.tile(y, count + 1), np.zeros(len(y) + 2)])
 
     def step(self, state: Array, u: Array) -> tuple[Array, Array]:
         states, predicted = self._follow(state, u[:, None], None)
@@ -129,7 +130,7 @@ class AdaptiveField(FieldModel):
         """Of the model as it stands: the exported step does not learn."""
         n_u, n_y, rules = len(self.inputs), len(self.outputs), self.counts[RULE_COUNT]
         places = tracking.view(np.arange(float(self._state_size)), len(self.members) + 1, self._depths, n_u, n_y)
-        past_y, past_u, _, status, trusted, _ = (place.astype(int) for place in places)
+        past_y, past_u, _, held, missed, trusted, _ = (place.astype(int) for place in places)
         now, guesses = (u - self.centre[:n_u]) / self.scale[:n_u], []
         for member, weights, lags in zip(self.members, self.coefficients, past_y, strict=False):
             readings, inputs = lags[: int(member[LAGS])].ravel(), past_u[: int(member[INPUT_LAGS])].ravel()
@@ -141,7 +142,7 @@ class AdaptiveField(FieldModel):
         every = graph.concat(*guesses, state[past_y[-1, 0]])
         y = (every.reshape(-1, n_y) * self.mix.T).sum(0)
         aged = [part for lags in past_y for part in (y, state[lags[:-1].ravel()])]
-        marks = state[status], (state[trusted] + 1.0).clip(0.0, MAX_LAGS), [0.0]
+        marks = state[held], state[missed], (state[trusted] + 1.0).clip(0.0, MAX_LAGS), [0.0]
         after = graph.concat(*aged, now, state[past_u[:-1].ravel()], every, *marks)
         return after, (y + self.offset) * self.scale[n_u:] + self.centre[n_u:]
 
@@ -185,5 +186,5 @@ def _shapes(profile: Profile, members: Array, budget: int) -> tuple[tuple[int, .
     size = max(_linear_size(profile, member) + budget * int(member[RULES]) for member in members)
     return (
         *((count, size, n_y), (count, size, size), (count, n_y), (budget, width), (budget,)),
-        *((n_y, count + 1, count + 1), (n_y, count + 1), (n_y,), (width,), (n_y,), (4,)),
+        *((n_y, count + 1, count + 1), (n_y, count + 1), (n_y,), (width,), (n_y,), (n_y,), (4,)),
     )

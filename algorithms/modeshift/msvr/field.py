@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from pydantic import model_validator
 
 from modeshift.core.model import Model
+from modeshift.core.profile import Channel
 from modeshift.data.recording import Array
 from modeshift.errors import InputError
 
@@ -67,12 +68,11 @@ class FieldModel(Model):
     @cached_property
     def centre(self) -> Array:
         """With `scale`, what standardises each signal, inputs first."""
-        return np.array([channel.mean for channel in self.profile.channels])
+        return np.array([np.median(channel.quantiles) for channel in self.profile.channels])
 
     @cached_property
     def scale(self) -> Array:
-        """A signal that is constant, but for rounding, is scaled by its size."""
-        return np.array([c.std if c.std > 1e-12 * abs(c.mean) else abs(c.mean) or 1.0 for c in self.profile.channels])
+        return np.array([_scale(channel) for channel in self.profile.channels])
 
     def _check_rows(self, u: Array, y: Array) -> None:
         """Compiled code checks no bounds."""
@@ -81,3 +81,11 @@ class FieldModel(Model):
                 f"Give equally many rows of {len(self.inputs)} inputs and {len(self.outputs)} outputs; "
                 f"got shapes {u.shape} and {y.shape}."
             )
+
+
+def _scale(channel: Channel) -> float:
+    """The deviation, unless a few wild values make up most of it. A constant signal is scaled by its size."""
+    rounding, bulk = 1e-12 * abs(channel.mean), channel.quantiles[-2] - channel.quantiles[1]
+    if channel.std <= rounding:
+        return abs(channel.mean) or 1.0
+    return min(channel.std, 10 * bulk) if bulk > rounding else channel.std

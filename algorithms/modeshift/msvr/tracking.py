@@ -15,7 +15,6 @@ from modeshift.msvr.rules import fire
 
 LAGS, INPUT_LAGS, RULES, GAIN, PRIOR, WALK, BIAS_WALK, JUMP, SPREAD = range(9)  # Columns of `members`.
 LEARNED, SKIPPED, RULE_COUNT, SPIKES = range(4)  # Entries of `counts`.
-READ, MISSING, SUSPECT = range(3)  # What became of a sensor's last reading.
 
 MAX_LAGS = 32
 WIDTH, COVERED = 2.0, 0.7
@@ -53,6 +52,8 @@ class Memory(NamedTuple):
     """The largest recent move of each input and sensor."""
     reach: Array
     """The largest recent reading of each sensor."""
+    doubt: Array
+    """How far, at each step, the estimate of a missing reading is drawn back to the last one."""
     counts: Indices
 
 
@@ -64,7 +65,10 @@ class Past(NamedTuple):
     u: Array
     guesses: Array
     """Each member's latest prediction."""
-    status: Array
+    held: Array
+    """Each sensor's last reading."""
+    missed: Array
+    """For each sensor, how many readings in a row have been missing, or -1 after a suspect one."""
     trusted: Array
     """How many of the lags were really measured."""
     jumped: Array
@@ -91,7 +95,8 @@ def view(state: Array, members: int, depths: Depths, n_u: int, n_y: int) -> Past
     b = a + input_depth * n_u
     c = b + members * n_y
     y, u = state[:a].reshape((members, depth, n_y)), state[a:b].reshape((input_depth, n_u))
-    return Past(y, u, state[b:c].reshape((members, n_y)), state[c:-2], state[-2:-1], state[-1:])
+    guesses = state[b:c].reshape((members, n_y))
+    return Past(y, u, guesses, state[c : c + n_y], state[c + n_y : -2], state[-2:-1], state[-1:])
 
 
 @kernel
@@ -127,11 +132,11 @@ def follow(
                 _learn(members, memory, past, work, u[b, k], reading)
             for j in range(n_y):
                 if not np.isnan(reading[j]):
-                    past.y[count, 0, j] = reading[j]
+                    past.y[count, 0, j] = past.held[j] = reading[j]
                     for m in range(count):
-                        doubt = (1 - members[m, GAIN]) / work.leverage[m] if past.trusted[0] > fresh else 0.0
+                        damping = (1 - members[m, GAIN]) / work.leverage[m] if past.trusted[0] > fresh else 0.0
                         leash = 3 * np.sqrt(memory.noise[m, j])  # Whatever a member thinks, it stays near the reading.
-                        pull = doubt * (past.guesses[m, j] - reading[j])
+                        pull = damping * (past.guesses[m, j] - reading[j])
                         past.y[m, 0, j] = reading[j] + min(max(pull, -leash), leash)
             if u.shape[1]:
                 past.trusted[0] = min(past.trusted[0] + 1, MAX_LAGS)
@@ -148,7 +153,7 @@ def linear_size(member: Array, n_u: int, n_y: int) -> int:
 @kernel
 def _guess(members: Array, memory: Memory, past: Past, work: Work, u: Array, learn: bool) -> None:
     """Take in the inputs, and fill each member's features and guess."""
-    count, n_u, n_y, point = len(members), len(u), len(past.status), work.point
+    count, n_u, n_y, point = len(members), len(u), len(past.missed), work.point
     for i in range(n_u):
         for lag in range(len(past.u) - 1, 0, -1):
             past.u[lag, i] = past.u[lag - 1, i]
@@ -234,7 +239,7 @@ def _learn(members: Array, memory: Memory, past: Past, work: Work, u: Array, rea
 def _screen(memory: Memory, past: Past, u: Array, reading: Array) -> bool:
     """Blank the readings that must not be learned from, and say whether the row still teaches anything.
 
-    A reading is suspect if it leaps ten times further than any recent move, or is far off while all others are near.
+    A reading is suspect if it leaps ten times further than any recent move, or is far off while most others are near.
     Once is a spike, and is ignored. Twice running is a shift of that sensor, and goes into its offset.
     """
     n_u, n_y, seasoned = len(u), len(reading), memory.counts[LEARNED] >= 50
@@ -249,30 +254,42 @@ def _screen(memory: Memory, past: Past, u: Array, reading: Array) -> bool:
     for j in range(n_y):
         near += (reading[j] - past.y[-1, 0, j]) ** 2 < 16 * memory.noise[-1, j]
         usable += not np.isnan(reading[j])
-    lone = usable >= 3 and near == usable - 1
+    lone = usable >= 3 and 0 < usable - near <= max(usable // 4, 1)
     for j in range(n_y):
         error, move = reading[j] - past.y[-1, 0, j], abs(reading[j] - past.y[-1, 1, j])
         far, stride = seasoned and error**2 > 100 * memory.noise[-1, j], memory.stride[n_u + j]
-        before, past.status[j] = past.status[j], READ
+        before, past.missed[j] = past.missed[j], 0
+        steps = 1 + max(before, 0)  # Since its last reading.
         if np.isnan(error):
-            past.status[j], bound = MISSING, 2 * memory.reach[j] + 3
+            past.missed[j], bound = steps, 2 * memory.reach[j] + 3
+            estimate = past.y[-1, 0, j] + memory.doubt[j] * (past.held[j] - past.y[-1, 0, j])
             for m in range(len(past.y)):  # Left to itself, the estimate of a dead sensor could run away.
-                past.y[m, 0, j] = min(max(past.y[m, 0, j], -bound), bound)
-        elif far and min(move, abs(error)) > (1.5 * stride if lone else 10 * max(stride, 0.3)):
-            if before == SUSPECT:
+                past.y[m, 0, j] = min(max(estimate, -bound), bound)
+        elif min(move, abs(error)) > steps * (1.5 * stride if far and lone and steps == 1 else 10 * max(stride, 0.3)):
+            if before < 0:
                 memory.offset[j] += error
+            if before:  # No sensor may stay suspect for ever.
                 memory.stride[n_u + j] = max(2 * stride, 0.01)
-            memory.counts[SPIKES] += before != SUSPECT
-            past.status[j], reading[j], usable = SUSPECT, np.nan, usable - 1
-        elif far and before == MISSING:  # The estimate had strayed, which is no fault of this one step.
-            for m in range(len(past.y)):
-                for lag in range(past.y.shape[1]):
-                    past.y[m, lag, j] += error
-            reading[j], usable = np.nan, usable - 1
+            memory.counts[SPIKES] += before >= 0
+            past.missed[j], reading[j], usable = -1, np.nan, usable - 1
         else:
-            memory.stride[n_u + j] = max(FADING * stride, move)
+            if before > 0:
+                _rejoin(memory, past, j, reading[j], steps)
+            memory.stride[n_u + j] = max(FADING * stride, move / steps)
             memory.reach[j] = max(FADING * memory.reach[j], abs(reading[j]))
     return usable > 0 and past.trusted[0] > 0
+
+
+@kernel
+def _rejoin(memory: Memory, past: Past, j: int, reading: float, steps: float) -> None:
+    """A sensor is back. Its error built up over all the `steps`, so only a share of it is this row's to learn from."""
+    error = reading - past.y[-1, 0, j]
+    worse = abs(error) > abs(reading - past.held[j])
+    memory.doubt[j] = min(max(memory.doubt[j] + (0.1 if worse else -0.05), 0.0), 1.0)
+    for m in range(len(past.y)):
+        past.guesses[m, j] += error - error / steps
+        for lag in range(past.y.shape[1]):
+            past.y[m, lag, j] += error - error / steps
 
 
 @kernel
@@ -372,16 +389,15 @@ def _remix(memory: Memory, past: Past, reading: Array) -> None:
     for j in range(n_y):
         share += mix[j, 0] / n_y
         if not np.isnan(reading[j]):
-            best, variance = np.inf, memory.noise[-1, j] + 1e-12
+            best, worst, variance = np.inf, 0.0, memory.noise[-1, j] + 1e-12
             for m in range(count):
                 error[m] = reading[j] - past.guesses[m, j]
-                best = min(best, error[m] ** 2)
-            surprise += best / variance / n_y
-            for m in range(count):  # Clipped, so that one bad moment is soon forgiven.
-                error[m] = min(max(error[m] / np.sqrt(variance + 0.1 * best), -10), 10)
+                best, worst = min(best, error[m] ** 2), max(worst, error[m] ** 2)
+            surprise += best / (variance + (0.02 * memory.stride[j - n_y]) ** 2) / n_y
+            weight = 1 / (variance + 0.1 * best + 0.01 * worst)  # So that one bad moment is soon forgiven.
             for m in range(count):
                 for n in range(count):
-                    products[j, m, n] += 3 * RATE * (error[m] * error[n] - products[j, m, n])
+                    products[j, m, n] += 3 * RATE * (weight * error[m] * error[n] - products[j, m, n])
         for m in range(count):
             for n in range(count):
                 pooled[m, n] += products[j, m, n] / n_y
@@ -395,6 +411,6 @@ def _remix(memory: Memory, past: Past, reading: Array) -> None:
                     difference = products[j, m, c] - products[j, n, c] + pooled[m, c] - pooled[n, c]
                     slope += mix[j, c] * difference
                     curve += difference * ((c == m) - (c == n))
-                trade = min(max(-slope / (curve + 1e-9), -mix[j, m]), mix[j, n])
+                trade = min(max(-slope / (curve + 1e-12), -mix[j, m]), mix[j, n])
                 mix[j, m] += trade
                 mix[j, n] -= trade

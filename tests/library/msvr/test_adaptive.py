@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -72,7 +74,9 @@ def test_inputs_far_beyond_any_seen_are_not_extrapolated_from():
 
 
 @pytest.mark.parametrize(
-    ("sensors", "change"), [(4, 50), (4, 8), (4, -1e30), (slice(None), -1000)], ids=["50 K", "8 K", "code", "row of 0"]
+    ("sensors", "change"),
+    [(4, 50), (4, 8), ([2, 7], 15), (4, -1e30), (slice(None), -1000)],
+    ids=["50 K", "8 K", "two", "code", "row of 0"],
 )
 def test_a_spike_leaves_no_trace(wafer, wafer_model, sensors, change):
     y = wafer.y
@@ -107,6 +111,27 @@ def test_a_recalibrated_sensor_is_followed_within_two_rows(wafer, wafer_model):
 def test_scattered_missing_readings_cost_little(wafer, wafer_model):
     y = np.where(np.random.default_rng(0).random(wafer.y.shape) < 0.3, np.nan, wafer.y)
     assert rms(follow(wafer_model, wafer.u, y).y - wafer.y[START:]) < 1.2 * NOISE
+
+
+@pytest.mark.parametrize("row", [0, 10, 500])
+@pytest.mark.parametrize("column", [0, 5], ids=["input", "sensor"])
+def test_an_error_code_in_the_training_rows_does_no_harm(wafer, row, column):
+    values = wafer.values[:START].copy()
+    values[row, column] = -9999
+    model = Msvr().fit(replace(wafer.take(slice(START)), values=values)).model_
+    assert rms(follow(model, wafer.u, wafer.y).y - wafer.y[START:]) < 1.15 * NOISE
+
+
+@pytest.mark.parametrize(("sensors", "every"), [(5, 10), (slice(3, None), 2), (slice(3, None), 5)])
+def test_sensors_that_are_read_slowly_are_no_worse_than_held(sensors, every):
+    wafer = plant.wafer()
+    values, unread = wafer.values.copy(), np.arange(len(wafer)) % every
+    values[unread > 0, sensors] = np.nan
+    data = replace(wafer, values=values)
+    error = Msvr().fit(data.take(slice(START))).model_.predict(data.take(slice(START, None)), learn=True).y
+    error = (error - wafer.y[START:])[1:, 2]
+    held = wafer.y[np.arange(len(wafer)) - unread, 2][START:-1] - wafer.y[START + 1 :, 2]
+    assert rms(error) < 1.1 * rms(held)
 
 
 def test_a_long_quiet_stretch_winds_nothing_up(wafer, wafer_model):
