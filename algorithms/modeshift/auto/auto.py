@@ -17,7 +17,7 @@ from modeshift.data.recording import Recording
 from modeshift.errors import InputError
 from modeshift.linear.arx import Arx
 from modeshift.linear.structure import excerpt
-from modeshift.narx.candidates import MAX_WEIGHTS, Candidate, Network
+from modeshift.narx.candidates import MAX_WEIGHTS, Candidate, Network, Tier
 from modeshift.narx.committee import elect
 from modeshift.narx.proposals import Proposals, interleaved, union, windows
 from modeshift.narx.search import Tournament
@@ -25,7 +25,7 @@ from modeshift.narx.searching import Searching
 from modeshift.narx.standings import finalists
 from modeshift.orders.search import propose_lags
 
-SEATS = 4
+SEATS = 6
 MAX_SEGMENTS = 20
 """Each segment adds its initial states to the unknowns of a state-space model."""
 TIE = 1.1
@@ -47,7 +47,8 @@ class Auto(Searching):
             proposals = replace(proposals, hints=[*_nonlinear_lags(data, ctx, self.budget), arx])
             states = _state_spaces(data, proposals.starts, (3, 6, 2))
         networks, sums = proposals.networks(), proposals.polynomials((3, 2), (20, 8, 40), all_linear=True)
-        return [Plain(arx), *interleaved(networks[::2], networks[1::2], states, sums)]
+        linear, neural = ([each for each in networks if (each.tier > Tier.LINEAR) == kind] for kind in (False, True))
+        return [Plain(arx), *interleaved(neural, states, sums, linear)]
 
     def tournaments(self, data: Recording, ctx: Context) -> Iterator[Tournament]:
         alone = list(super().tournaments(data, ctx))
@@ -98,15 +99,11 @@ def _coupled(data: Recording, alone: list[Tournament]) -> list[Candidate]:
     count, inputs = len(data.outputs), [name for name in data.inputs if np.nanstd(data[name]) > 0]
     found = union(tournament.seeds[0].lags for tournament in alone)
     starts = {name: max(found.get(name, [0])[0] - 1, 0) for name in inputs}
-    networks = [
-        Network(
-            windows(starts, width) | windows(dict.fromkeys(data.outputs, 1), order - 1),
-            units,
-            ramps=True,
-            outputs=count,
-        )
-        for units in (0, 6)
-        for order, width in ((2, 2), (1, 1), (4, 4), (2, 6))
+    lags = [
+        windows(starts, width) | windows(dict.fromkeys(data.outputs, 1), order - 1)
+        for order, width in ((2, 2), (1, 1), (4, 4), (10, 2), (2, 6))
     ]
-    small = networks[:2] + [network for network in networks[2:] if network.size <= MAX_WEIGHTS]
-    return interleaved(small, _state_spaces(data, [starts], (count + 2, count)))
+    plain = [Plain(each, count) for each in lags]
+    networks = [Network(each, units, ramps=True, outputs=count) for each in lags[:3] for units in (0, 6)]
+    states = _state_spaces(data, [starts], (count + 2, count))
+    return [*plain[:4], *interleaved(states, [each for each in networks if each.size <= MAX_WEIGHTS], plain[4:])]

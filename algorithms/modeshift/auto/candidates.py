@@ -19,6 +19,8 @@ from modeshift.narx.training import WHOLE, Fit, refine
 class Plain(Candidate):
     """What the `arx` plugin fits to these lags."""
 
+    outputs: int = 1
+
     name = "Linear ARX"
     tier = Tier.ARX
 
@@ -27,7 +29,7 @@ class Plain(Candidate):
         return self.regressors + 1
 
     def work(self, rows: int) -> float:
-        return 2 * super().work(rows)
+        return (1 + self.outputs / 2) * super().work(rows)
 
     def fit(self, fold: Fold, rng: np.random.Generator) -> Fit:
         model = Arx(lags=self.lags).build(fold.train, Context())

@@ -12,9 +12,9 @@ from pydantic import model_validator
 from modeshift.core.lags import MAX_LAG
 from modeshift.core.model import Floats, Ints, Model, check_shapes
 from modeshift.core.profile import stat
-from modeshift.data.recording import Array, Indices
-from modeshift.narx.network import onnx_network, run_tapes, unscale
+from modeshift.data.recording import Array
 from modeshift.narx.training import STATE_PRECISION
+from modeshift.narx.wiring import Wiring
 
 if TYPE_CHECKING:
     from modeshift.core.graph import Graph, Tensor
@@ -134,9 +134,19 @@ class StateSpace(Model):
         return self.replace(first=first.reshape(self.first.shape), second=second.reshape(self.second.shape))
 
     def onnx_step(self, graph: Graph, state: Tensor, u: Tensor) -> tuple[Tensor, Tensor]:
-        (first, second), size = self._layers, self._depth * self._width
-        new = onnx_network(graph, graph.concat(state, u)[size - self._behind], first[0], second[0], self.ramps)
+        size = self._depth * self._width
+        new = self.wiring.onnx(graph, graph.concat(state, u)[size - self.wiring.behind])
         return graph.concat(state, u, new)[self._width : size + self._width], new[: len(self.outputs)]
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        columns = np.r_[self._width - self.order : self._width, self.columns]
+        lags = np.r_[np.ones(self.order, np.intp), self.lags]
+        centre = np.r_[stat(self.profile.channels, "mean"), np.zeros(self.order)]
+        scale = np.r_[stat(self.profile.channels, "scale"), np.ones(self.order)]
+        return Wiring(self._width, columns, lags, self.first[None], self.second[None], self.ramps).unscaled(
+            centre, scale
+        )
 
     @cached_property
     def _depth(self) -> int:
@@ -146,24 +156,6 @@ class StateSpace(Model):
     def _width(self) -> int:
         return len(self.profile.channels) + self.order
 
-    @cached_property
-    def _columns(self) -> Indices:
-        return np.r_[np.arange(self._width - self.order, self._width), self.columns]
-
-    @cached_property
-    def _behind(self) -> Indices:
-        return np.r_[np.ones(self.order, np.intp), self.lags] * self._width - self._columns
-
-    @cached_property
-    def _layers(self) -> tuple[Array, Array]:
-        centre = np.r_[stat(self.profile.channels, "mean"), np.zeros(self.order)]
-        scale = np.r_[stat(self.profile.channels, "scale"), np.ones(self.order)]
-        return unscale(self.first[None], self.second[None], self._columns, centre, scale)
-
     def _play(self, states: Array, u: Array) -> tuple[Array, Array]:
-        tapes = np.full((len(states), self._depth + u.shape[1], self._width), np.nan)
-        tapes[:, : self._depth] = states.reshape(len(states), self._depth, self._width)
-        tapes[:, self._depth :, : u.shape[2]] = u
-        predicted = np.empty((len(states), u.shape[1], len(self.second)))
-        run_tapes(tapes, self._behind, *self._layers, self.ramps, predicted)
+        tapes, predicted = self.wiring.play(states, u)
         return tapes, predicted[..., : len(self.profile.outputs)]

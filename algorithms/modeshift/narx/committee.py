@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from modeshift.core.composite import Committee
 from modeshift.core.context import Context
 from modeshift.core.model import Model
 from modeshift.core.profile import stat
@@ -14,6 +13,7 @@ from modeshift.data.recording import Array, quoted
 from modeshift.narx.candidates import Tier
 from modeshift.narx.folds import WARMUP, size
 from modeshift.narx.neural import Neural
+from modeshift.narx.panel import Panel
 from modeshift.narx.search import FOLDS, Tournament
 from modeshift.narx.standings import EXACT, Entry, finalists
 from modeshift.narx.tracking import tracked
@@ -23,6 +23,8 @@ SURE = 0.1
 """With less luck than this in the folds, more training pays better than more models."""
 DEBUG = []
 MAX_ROWS = 40_000
+OVERFIT = 1.8
+"""Networks whose error relapses by more than this cannot be trained without held-out rows to stop them."""
 DEEP_STEPS = 60
 PROBE_ROWS = 4000
 STRAY = 3.0
@@ -30,18 +32,18 @@ STRAY = 3.0
 
 
 def elect(tournament: Tournament, budget: float, seats: int, ctx: Context, *, widen: bool = True) -> Model:
-    """At most `seats` models, whose median stays nearest to that of every good model that the budget allows."""
+    """A few models, at most `seats`, whose median stays nearest to that of every good model that the budget allows."""
     team = finalists(tournament.entries)
     if team[0].candidate.tier == Tier.ARX:
         team[0].chosen = True
         return team[0].candidate.fit(tournament.fold(None, len(tournament.data)), ctx.rng()).model
 
-    luck, pool = team[0].luck, []
+    luck, networks, pool = team[0].luck, team[0].candidate.tier >= Tier.NETWORK, []
     fits = [[(entry, entry.fits[number]) for entry in team] for number in range(FOLDS)]
-    if tournament.rows > 2 * tournament.most or (luck < SURE and team[0].candidate.tier >= Tier.NETWORK):
+    if tournament.rows > 2 * tournament.most or (luck < SURE and networks):
         for each, champion in zip(fits, _deepen(tournament, team, budget, ctx.part(0, 0.9), widen), strict=True):
             each.append(champion)
-    else:
+    elif np.median([fit.relapse for each in fits for _, fit in each]) < (OVERFIT if networks else 1.1):
         pool += _refit(tournament, team, budget, ctx.part(0, 0.9))
     for each in fits:
         enough = (1.02 + 4 * luck) * min(fit.error for _, fit in each) + EXACT
@@ -49,10 +51,11 @@ def elect(tournament: Tournament, budget: float, seats: int, ctx: Context, *, wi
 
     if DEBUG:
         DEBUG[0](pool, luck)
+    seats = seats if networks and luck >= SURE else FOLDS
     seated = [pool[i] for i in _nearest(_probe(tournament, [model for _, model in pool], ctx), seats)]
     for entry, _ in seated:
         entry.chosen = True
-    committee = Committee(profile=tournament.profile, members=[model for _, model in seated])
+    committee = Panel(profile=tournament.profile, members=[model for _, model in seated])
     return tracked(committee, [fit.errors for fit in team[0].fits], tournament.fold(None, tournament.most))
 
 

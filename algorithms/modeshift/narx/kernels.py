@@ -21,7 +21,7 @@ index = np.uintp  # Unsigned indices spare the test for negative ones.
 
 @register_jitable
 def tanh(x: Any) -> Any:
-    """Within 1e-10 up to `SATURATED`: a Padé approximant at x / 4, doubled twice. Unlike libm's, it vectorises."""
+    """Within 1e-12 up to `SATURATED`: a Padé approximant at x / 4, doubled twice. Unlike libm's, it vectorises."""
     x = x * 0.25
     square = x * x
     fourth = square * square
@@ -29,6 +29,12 @@ def tanh(x: Any) -> Any:
     bottom = (135135.0 + 62370.0 * square) + fourth * (3150.0 + 28.0 * square)
     top, bottom = 2.0 * top * bottom, top * top + bottom * bottom
     return 2.0 * top * bottom / (top * top + bottom * bottom)
+
+
+@register_jitable
+def ramp(x: float) -> float:
+    """A smooth max(x, 0). It suits limits and kinks, and carries on straight beyond the data."""
+    return 0.5 * x + np.sqrt(0.25 * x * x + 0.25)
 
 
 @kernel
@@ -43,7 +49,7 @@ def run_network(
     predicted: Array,
     features: Array,
 ) -> None:
-    """With f = [r, 1, tanh(first @ [r, 1])], each row's outputs are second @ f.
+    """With f = [r, 1, tanh(first @ [r, 1])], each row's outputs are second @ f. `ramps` replace tanh.
 
     `first` and `second` hold one network, or one for each piece. Outputs go to `predicted`, piece after piece, and to
     the last columns of the tape: always if `overwrite`, otherwise where those are NaN. Pieces run from last to first,
@@ -70,8 +76,7 @@ def run_network(
                 features[f, index(size + 1 + h)] = total
             if ramps:
                 for h in range(hidden):
-                    x = features[f, index(size + 1 + h)]
-                    features[f, index(size + 1 + h)] = 0.5 * x + np.sqrt(0.25 * x * x + 0.25)
+                    features[f, index(size + 1 + h)] = ramp(features[f, index(size + 1 + h)])
             else:
                 for h in range(hidden):
                     x = features[f, index(size + 1 + h)]
@@ -84,6 +89,38 @@ def run_network(
                 at = index((k + 1) * width - outputs + o)
                 if overwrite or np.isnan(flat[at]):
                     flat[at] = total
+
+
+@kernel
+def run_panel(
+    tape: Array,
+    sums: Array,
+    feedback: Indices,
+    feedback_weights: Array,
+    outer: Indices,
+    outer_weights: Array,
+    tanhs: int,
+    units: int,
+) -> None:
+    """Run several networks free over the last rows of one tape. Their nodes are tanh units, then ramps, then outputs.
+
+    `sums` (row, node) holds what the inputs give each node. To that are added its `feedback` links (node, place behind
+    the row) and, for an output, its `outer` links (node, unit).
+    """
+    width, flat = tape.shape[1], tape.reshape(-1)
+    outputs = sums.shape[1] - units
+    for row in range(len(sums)):
+        nodes, start = sums[row], (len(tape) - len(sums) + row) * width
+        for p in range(len(feedback)):
+            nodes[index(feedback[p, 0])] += feedback_weights[p] * flat[index(start - feedback[p, 1])]
+        for i in range(tanhs):
+            nodes[i] = tanh(min(max(nodes[i], -SATURATED), SATURATED))
+        for i in range(units - tanhs):
+            nodes[index(tanhs + i)] = ramp(nodes[index(tanhs + i)])
+        for p in range(len(outer)):
+            nodes[index(outer[p, 0])] += outer_weights[p] * nodes[index(outer[p, 1])]
+        for i in range(outputs):
+            flat[index(start + width - outputs + i)] = nodes[index(units + i)]
 
 
 @kernel

@@ -18,7 +18,7 @@ from modeshift.narx.proposals import Proposals, union
 from modeshift.narx.search import Tournament
 from modeshift.narx.searching import Searching
 
-SEATS = 6
+SEATS = 10
 
 
 class NarxBp(Searching):

@@ -14,8 +14,8 @@ from modeshift.narx.folds import size
 from modeshift.narx.polynomial import MAX_DEGREE, Polynomial
 from modeshift.narx.proposals import Proposals
 from modeshift.narx.search import Tournament
-from modeshift.narx.standings import EXACT, ranked
 from modeshift.narx.searching import Searching
+from modeshift.narx.standings import EXACT, ranked
 from modeshift.narx.training import WHOLE, refine
 
 COUNTS = (12, 6, 24, 3, 40)

@@ -53,13 +53,18 @@ class Proposals:
 
     @cached_property
     def starts(self) -> list[dict[str, int]]:
-        """Sets of inputs, each with its first lag: those that were found, and all of them with no dead time."""
+        """Sets of inputs, each with its first lag.
+
+        First comes every input, with the shortest dead time that any search found for it. Then come each search's own
+        inputs, and last every input with no dead time.
+        """
         varying = [name for name in self.data.inputs if np.nanstd(self.data[name]) > 0]
-        starts = [
+        found = [
             {name: lags[name][0] - 1 if lags[name][0] > SHORT_DELAY else 0 for name in varying if lags.get(name)}
-            for lags in (*self.hints[:1], self.found)
+            for lags in (*self.hints, self.found)
         ]
-        return distinct(start for start in (*starts, dict.fromkeys(varying, 0)) if start)
+        every = {name: min((start[name] for start in found if name in start), default=0) for name in varying}
+        return distinct(start for start in (every, found[0], found[-1], dict.fromkeys(varying, 0)) if start)
 
     @cached_property
     def lag_sets(self) -> list[SignalLags]:
@@ -67,11 +72,12 @@ class Proposals:
             return [self.given]
         (output,) = self.data.outputs
         grid = [
-            (i + 2 * j, windows(start, width) | {output: list(range(1, order + 1))})
+            (i + 1.5 * j, windows(start, width) | {output: list(range(1, order + 1))})
             for i, (order, width) in enumerate(ORDERS)
             for j, start in enumerate(self.starts)
         ]
-        every = (*self.hints, self.found, *(lags for _, lags in sorted(grid, key=lambda pair: pair[0])))
+        grid += [(2 * i + 0.5, lags) for i, lags in enumerate(self.hints or [self.found])]
+        every = (lags for _, lags in sorted(grid, key=lambda pair: pair[0]))
         tidy = ({name: lags[name] for name in self.data.names if lags.get(name)} for lags in every)
         sets = distinct(lags for lags in tidy if lags)
         # Neighbouring samples of a smooth output say nearly the same, so long windows add little but work.

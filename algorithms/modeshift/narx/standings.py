@@ -73,7 +73,8 @@ def finalists(entries: list[Entry]) -> list[Entry]:
     for tier in sorted({entry.candidate.tier for entry in done}):
         own = [entry for entry in done if entry.candidate.tier == tier]
         near = 1.15 + 1.2 * own[0].luck if tier >= Tier.NETWORK else 1.05 + own[0].luck / 2
-        teams.append([entry for entry in own[:TEAM] if entry.error <= near * own[0].error])
+        if own[0].error <= (1.1 + own[0].luck / 4 + 3 / len(own[0].fits[0].errors)) * done[0].error:
+            teams.append([entry for entry in own[:TEAM] if entry.error <= near * own[0].error])
     # If only roughly right, a polynomial runs away on new inputs and an integrator drifts, so they need firmer evidence.
     doubt = dict.fromkeys([Tier.POLYNOMIAL, Tier.INTEGRATING_NETWORK], 1 + 6 * done[0].luck ** 2)
     errors = [

@@ -10,9 +10,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pydantic import ValidationError
 
 from modeshift.auto.candidates import States
+from modeshift.core.composite import Committee
 from modeshift.core.export import export
 from modeshift.narx.candidates import Network, Sum
 from modeshift.narx.narx_bp import NarxBp
+from modeshift.narx.panel import Panel
 from modeshift.narx.tracking import Tracked, tracked
 from modeshift.testing import check_model
 from tests.library.known import record, white
@@ -26,7 +28,7 @@ CANDIDATES = {
     "polynomial": Sum(LAGS, 3, 6),
     "states": States({"u": [0]}, 2, 3),
 }
-KINDS = [*CANDIDATES, "paper", "tracked"]
+KINDS = [*CANDIDATES, "paper", "tracked", "panel"]
 
 
 @cache
@@ -34,6 +36,10 @@ def fitted(kind):
     data = coupled(200) if kind in ("ramps", "states", "tracked") else bilinear(200, noise=0.01)
     if kind == "paper":
         return NarxBp(method="paper", lags=LAGS, epochs=20).fit(data).model_, data
+    if kind == "panel":
+        members = [fitted("tanh")[0], fitted("linear")[0], fitted("paper")[0]]
+        members.append(States({"u": [1]}, 2, 3).fit(whole(data), np.random.default_rng(0)).model)
+        return Panel(profile=members[0].profile, members=members), data
     if kind == "tracked":
         drifting = whole(data.take(slice(100)))
         model = tracked(
@@ -93,6 +99,14 @@ def test_a_population_runs_as_its_members_do():
     for measured in (None, data.y[2:]):
         each = [model.with_weights(weights).run(state, data.u[2:], measured)[1] for weights in population]
         assert_allclose(model.run_population(population, state, data.u[2:], measured), each, atol=1e-12)
+
+
+def test_a_panel_runs_as_a_committee_does():
+    panel, data = fitted("panel")[0], bilinear(9000, seed=1)
+    state = panel.start(data.u[:20], data.y[:20])
+    expected = Committee(profile=panel.profile, members=panel.members).run(state, data.u[20:])
+    for ours, theirs in zip(panel.run(state, data.u[20:]), expected, strict=True):
+        assert_allclose(ours, theirs, atol=1e-10)
 
 
 def test_tracking_leaves_a_free_run_alone():
