@@ -116,8 +116,8 @@ def _note_limits(outcome: Outcome, output: str, finding: Finding) -> None:
 
 def _delay_profiles(finding: Finding) -> dict[str, dict[int, float]]:
     """For each input that matters, the RMS error with all of its lags shifted, as a multiple of the error as found."""
-    best, profiles = finding.best, {}
-    floor = Cost(best.sample).floor / 100
+    profiles: dict[str, dict[int, float]] = {}
+    best, floor = finding.best, Cost(finding.best.sample).floor / 100
     for column, (name, lags) in enumerate(finding.lags.items()):
         if lags and best.sample.is_input(column) and best.sample.moves(column):
             profiles[name] = curve = {}
@@ -148,12 +148,12 @@ def _differ(data: Recording, pooled: Finding, modes: dict[str, Recording], findi
         sample = Sample.draw(scaled, data.names[column], own.sample.depth, MAX_ROWS)
         error = np.mean(replace(pooled.best, sample=sample).run()[0] ** 2) / np.nanvar(scaled.values[:, column])
         cost = Cost(own.sample)
-        losses.append(cost.misfit(error) + Cost(pooled.best.sample).complexity(pooled.best) - cost(own))
+        losses.append(cost.misfit(float(error)) + Cost(pooled.best.sample).complexity(pooled.best) - cost(own))
     return bool(np.mean(losses) > MODES_DIFFER)
 
 
 def _merge(by_mode: list[dict[str, Choice]]) -> dict[str, Choice]:
-    """The lags that most modes have, and any that one mode is fairly sure of. Failing both, all that were found."""
+    """The lags that most modes have, and any that one is fairly sure of. A signal that most use is never lost."""
     merged, rank = {}, get_args(Certainty).index
     for name in by_mode[0]:
         choices = [mode[name] for mode in by_mode if mode[name].certainty != "undecided"] or [by_mode[0][name]]
@@ -161,7 +161,7 @@ def _merge(by_mode: list[dict[str, Choice]]) -> dict[str, Choice]:
         kept = {lag for c in choices for lag in c.lags if c.certainty in TRUSTED or 2 * votes[lag] > len(choices)}
         sets, delays = {tuple(c.lags) for c in choices}, {tuple(c.lags[:1]) for c in choices}
         merged[name] = Choice(
-            sorted(kept or votes),
+            sorted(kept or (votes if 2 * sum(bool(c.lags) for c in choices) > len(choices) else ())),
             "varies" if len(sets) > 1 else max((c.certainty for c in choices), key=rank),
             "varies" if len(delays) > 1 else max((c.delay_certainty for c in choices), key=rank),
         )
@@ -172,6 +172,7 @@ def _tabulate(
     outcome: Outcome, by_mode: dict[str, dict[str, Finding]], proposals: dict[str, dict[str, Proposal]]
 ) -> None:
     names = outcome.data.names
+    rows: list[list[object]]
     if by_mode:
         lags = {mode: {output: f.lags for output, f in findings.items()} for mode, findings in by_mode.items()}
         outcome.values["lags_by_mode"] = lags

@@ -127,9 +127,10 @@ def fit_ga_em(points: Points, rng: np.random.Generator) -> Mixture:
 
 
 def _cross(head: Mixture, tail: Mixture, cut: int, rng: np.random.Generator) -> Mixture:
-    pairs = ((head.on, tail.on), (head.means, tail.means), (head.covariances, tail.covariances))
-    on, means, covariances = (np.concatenate([first[:cut], second[cut:]]) for first, second in pairs)
-    return Mixture(_uniform(on, rng), means, covariances)
+    def spliced(field: str) -> NDArray:
+        return np.concatenate([getattr(head, field)[:cut], getattr(tail, field)[cut:]])
+
+    return Mixture(_uniform(spliced("on"), rng), spliced("means"), spliced("covariances"))
 
 
 def _mutate(mixture: Mixture, points: Points, rng: np.random.Generator) -> Mixture:

@@ -72,7 +72,9 @@ class Outcome:
             self.warn(notice.code, notice.message, ceiling, CAVEATS.get(notice.code, ""))
         for output, lags in self.lags.items():
             if not any(steps for name, steps in lags.items() if name != output):
-                message = f"The inputs explain nothing of '{output}' in this data, at the lags that were tried."
+                message = (
+                    f"The inputs explain nothing of '{output}' in this data, unless at longer lags than were tried."
+                )
                 self.warn("no-input", message, "poor")
         levels = {choice.certainty for choices in self.choices.values() for choice in choices.values()}
         grade = "fair" if self.ceiling == "good" and levels - TRUSTED else self.ceiling

@@ -70,9 +70,8 @@ class Predictor:
         values[:, self.sample.output] = self.run()[1]
         old, new = (_with_ones(self.sample.lagged(t, values))[self.sample.rows] for t in (self.terms, terms))
         layer = self.layer @ _solve(new, old).T
-        return Predictor(
-            self.sample, terms, self.units, np.r_[self.weights[: NOISE + self.units], layer.ravel()], self.free
-        )
+        weights = np.r_[self.weights[: NOISE + self.units], layer.ravel()]
+        return Predictor(self.sample, terms, self.units, weights, self.free)
 
     def run(self) -> tuple[Array, Array]:
         """(the error at each scored row, x at every row)"""
@@ -101,7 +100,7 @@ class Predictor:
         weights, damping, error, falls = self.weights, 1e-4, np.inf, [np.inf, np.inf]
         for step in range(steps):
             errors, _, slopes = _filter(weights, *arguments, True)
-            error = errors @ errors / count
+            error = float(errors @ errors / count)
             if not np.abs(slopes).max() < 1e6:  # The predictor is unstable, unless it follows the measurements.
                 if self.free or weights[GAIN] == 1:
                     break
@@ -117,7 +116,7 @@ class Predictor:
                 trial = weights + np.linalg.solve(curvature + np.diag(damping * scale), descent)
                 trial[:NOISE] = trial[:NOISE].clip(LOWEST, HIGHEST)
                 errors = _filter(trial, *arguments, False)[0]
-                if (lower := errors @ errors / count) < error:
+                if (lower := float(errors @ errors / count)) < error:
                     break
                 damping *= 6
             else:
@@ -127,22 +126,15 @@ class Predictor:
             pace = max(falls[-2:])
             if pace < tolerance or error < 1e-14 or error > target * np.exp(min(pace * min(steps - step, 8), 50)):
                 break
-        return replace(self, weights=weights, error=float(error))
+        return replace(self, weights=weights, error=error)
 
     def _arguments(self, blind: Indices | None = None) -> tuple[int, Array, Indices, Array, Indices, int, float]:
         sample, y = self.sample, np.where(self.sample.measured, self.sample.y, np.nan)
         if blind is not None:
             y[blind] = np.nan
         own = np.array([lag * (column == sample.output) for column, lag in self.terms], np.intp)
-        return (
-            self.units,
-            _with_ones(sample.lagged(self.terms)),
-            own,
-            y,
-            sample.age,
-            sample.depth,
-            2 * np.abs(sample.y).max(),
-        )
+        design, limit = _with_ones(sample.lagged(self.terms)), 2 * np.abs(sample.y).max()
+        return self.units, design, own, y, sample.age, sample.depth, limit
 
 
 def _with_ones(design: Array) -> Array:
@@ -150,7 +142,8 @@ def _with_ones(design: Array) -> Array:
 
 
 def _solve(design: Array, targets: Array) -> Array:
-    return np.linalg.solve(design.T @ design + 1e-9 * len(design) * np.eye(design.shape[1]), design.T @ targets)
+    gram: Array = design.T @ design + 1e-9 * len(design) * np.eye(design.shape[1])
+    return np.asarray(np.linalg.solve(gram, design.T @ targets), np.float64)
 
 
 @njit(cache=True, nogil=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modeshift.data.recording import Array
 from modeshift.orders.sample import Sample, Term
@@ -154,7 +155,7 @@ def _candidates(sample: Sample, coupled: bool) -> Iterator[Term]:
             yield from (Term(column, lag) for lag in range(1, 1 + min(sample.depth, MAX_OUTPUT_LAG)))
 
 
-def _unit(rows: Array) -> Array:
+def _unit(rows: NDArray) -> NDArray:
     """Each row centred and of length 1, or 0 if it is constant."""
     rows = rows - rows.mean(axis=1, keepdims=True)
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]

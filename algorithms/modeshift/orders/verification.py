@@ -24,7 +24,7 @@ ROWS = 500
 MAX_CELLS = 20
 UNITS = 60
 BATS, FLIGHTS = 4, 4
-SVR_BOUNDS = np.array([[-1.0, -2.5], [2.0, 0.5]])
+LOWEST, HIGHEST = np.array([-1.0, -2.5]), np.array([2.0, 0.5])
 """Of the decimal logarithms of C and gamma."""
 
 Predict = Callable[[Array], Array]
@@ -56,7 +56,7 @@ def bat_svr(x: Array, y: Array, rng: np.random.Generator) -> Predict:
     def error(position: Array) -> float:
         return float(np.mean((fitted(position, slice(half))(x[half:]) - y[half:]) ** 2))
 
-    return fitted(bat_search(error, *SVR_BOUNDS, rng), slice(None))
+    return fitted(bat_search(error, LOWEST, HIGHEST, rng), slice(None))
 
 
 def lm_bp(x: Array, y: Array, rng: np.random.Generator) -> Predict:
@@ -64,7 +64,7 @@ def lm_bp(x: Array, y: Array, rng: np.random.Generator) -> Predict:
     inputs = {f"x{number}": column for number, column in enumerate(x.T)}
     data = Recording.from_arrays(inputs | {"y": y}).select(list(inputs), ["y"])
     fold = Fold.of(data, Profile.of(data), slice(4 * len(y) // 5, len(y)), 1, len(y))
-    model = Network({name: [0] for name in inputs}, units=6).fit(fold, rng).dynamics.model()
+    model = Network({name: [0] for name in inputs}, units=6).fit(fold, rng).model
     return lambda x: model.run(model.rest(x[0], y[:1]), x)[1][:, 0]
 
 
