@@ -47,7 +47,7 @@ def level_error(model: Migrated, samples: Samples) -> Array:
     """The mean error of runs that start where the base itself settles, whatever the measured level."""
     base, errors = model.base, []
     for run in samples.runs:
-        held = np.tile(np.clip(model.slope * run.u[0] + model.bias, model.low, model.high), (200, 1))
+        held = np.tile(model.slope * run.u[0] + model.bias, (200, 1))
         state = model.rest(run.u[0], np.zeros(len(base.outputs)))
         inner = base.run(base.rest(held[0], stat(base.profile.outputs, "mean")), held)[0]
         state[: len(inner)], state[-len(base.outputs) :] = inner, 0

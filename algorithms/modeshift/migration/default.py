@@ -18,8 +18,6 @@ from modeshift.migration.problem import Problem
 from modeshift.migration.samples import Samples
 
 STEPS = 6
-MARGIN = 0.2
-"""A nonlinear base is trusted this share of a range beyond its inputs' ranges. Its linear part goes on from there."""
 REACH = 1.3
 """A correction may move the output on the probe by this many times the error that prompted it, and more if…"""
 MANY_MOVES = 10
@@ -54,14 +52,10 @@ def _input_scale(base: Model, samples: Samples) -> Array:
 def _starts(parent: Model, correction: Correction, samples: Samples) -> Iterator[tuple[float, Migrated]]:
     """Models to start from, each with a handicap on its error."""
     base, none = correction.base, correction.none()
-    plain = held = correction.apply(Migrated.around(base), none)
-    if not correction.linear and correction.settles.all():
-        low, high = stat(base.profile.inputs, "low"), stat(base.profile.inputs, "high")
-        held = plain.replace(low=low - MARGIN * (high - low), high=high + MARGIN * (high - low))
-    yield 1.0, held
-    yield 1.5, plain
+    plain = correction.apply(Migrated.around(base), none)
+    yield 1.0, plain
     if has_moved(base, samples):
-        moved, level = held.replace(bias=input_shift(base, samples)), none.copy()
+        moved, level = plain.replace(bias=input_shift(base, samples)), none.copy()
         level[:, OFFSET] = level_error(moved, samples) / samples.scale
         yield 0.5, correction.apply(moved, level)
     if isinstance(parent, Migrated) and parent.changes.shape == none.shape:

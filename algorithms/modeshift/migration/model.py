@@ -44,21 +44,19 @@ class Wrapper(Model):
 
 
 class Migrated(Wrapper):
-    """y = new(v) + H(base(w) - old(w)), where v = slope u + bias, and w is v held within `low` and `high`.
+    """y = new(v) + H(base(v) - old(v)), where v = slope u + bias.
 
     `old` is the base's linear part and `new` the new mode's. H takes the rest of the base's behaviour to the new
     mode: a lead-lag filter with gain `share`, which passes `share * lead` at once. No correction is inside the base's
     feedback loop, so a stable base stays stable, and each part runs as one compiled loop.
 
-    The state is the base's, then a filter bank's on [w, v - w], then H's.
+    The state is the base's, then a filter bank's on v, then H's.
     """
 
     kind = "migration/migrated"
 
     slope: Floats
     bias: Floats
-    low: Floats
-    high: Floats
     poles: Floats
     old: Floats
     """Weights (output, pole, input) on the bank."""
@@ -81,8 +79,6 @@ class Migrated(Wrapper):
             base=base,
             slope=np.ones(n_u),
             bias=np.zeros(n_u),
-            low=np.full(n_u, -np.inf),
-            high=np.full(n_u, np.inf),
             poles=np.zeros(1),
             old=np.zeros((n_y, 1, n_u)),
             new=np.zeros((n_y, 1, n_u)),
@@ -98,7 +94,7 @@ class Migrated(Wrapper):
     def _check(self) -> Self:
         n_u, n_y, count = len(self.base.inputs), len(self.outputs), self.poles.size
         shapes = (
-            dict.fromkeys(("slope", "bias", "low", "high"), (n_u,))
+            dict.fromkeys(("slope", "bias"), (n_u,))
             | dict.fromkeys(("old_level", "new_level", "share", "lead", "lag"), (n_y,))
             | {"old": (n_y, count, n_u), "new": (n_y, count, n_u), "poles": (max(count, 1),)}
         )
@@ -111,22 +107,22 @@ class Migrated(Wrapper):
         return f"{self.base.describe()}, migrated"
 
     def rest(self, u: Array, y: Array) -> Array:
-        w, signals = self._signals(u)
-        filters = bank.at_rest(self.poles, signals)
+        v = self.slope * u + self.bias
+        filters = bank.at_rest(self.poles, v)
         seen, q = self._share_out(y, *self._parts(self._weights @ filters))
-        return np.concatenate([self.base.rest(w, seen), filters, q])
+        return np.concatenate([self.base.rest(v, seen), filters, q])
 
     def start(self, u: Array, y: Array) -> Array:
-        w, signals = self._signals(u)
-        old, new = self._parts(bank.run(self.poles, bank.at_rest(self.poles, signals[0]), signals, self._weights)[1])
-        return np.r_[self.base.start(w, self._share_out(y, old, new)[0]), super().start(u, y)[self._base_size :]]
+        v = self.slope * u + self.bias
+        old, new = self._parts(bank.run(self.poles, bank.at_rest(self.poles, v[0]), v, self._weights)[1])
+        return np.r_[self.base.start(v, self._share_out(y, old, new)[0]), super().start(u, y)[self._base_size :]]
 
     def step(self, state: Array, u: Array) -> tuple[Array, Array]:
         inner, filters, q = self._split(state)
-        w, signals = self._signals(u)
-        filters = bank.step(self.poles, filters, signals)
+        v = self.slope * u + self.bias
+        filters = bank.step(self.poles, filters, v)
         old, new = self._parts(filters @ self._weights.T)
-        inner, y = self.base.step(inner, w)
+        inner, y = self.base.step(inner, v)
         after = np.hstack([inner, filters, self.lag * q + self._drive * (y - old)])
         return after, new + self._direct * (y - old) + q
 
@@ -137,44 +133,41 @@ class Migrated(Wrapper):
 
     def run(self, state: Array, u: Array, y: Array | None = None, *, trace: bool = False) -> tuple[Array, Array]:
         inner, filters, first = self._split(state)
-        w, signals = self._signals(u)
-        last, sums = bank.run(self.poles, filters, signals, self._weights)
+        v = self.slope * u + self.bias
+        last, sums = bank.run(self.poles, filters, v, self._weights)
         old, new = self._parts(sums)
         seen, measured = (None, NOTHING) if y is None else self._share_out(y, old, new)
-        inner, predicted = self.base.run(inner, w, seen, trace=trace)
+        inner, predicted = self.base.run(inner, v, seen, trace=trace)
         rest = predicted - old
         q = bank.carry(self.lag, first, np.ascontiguousarray(self._drive * rest), np.ascontiguousarray(measured))
-        after = [inner, bank.trace(self.poles, filters, signals), q[1:]] if trace else [inner, last, q[-1]]
+        after = [inner, bank.trace(self.poles, filters, v), q[1:]] if trace else [inner, last, q[-1]]
         return np.hstack(after), new + self._direct * rest + q[:-1]
 
     def output_depths(self) -> Indices:
         return self.base.output_depths()
 
     def state_from_lags(self, y: Array, u: Array) -> Array:
-        w, signals = self._signals(u)
-        filters = bank.at_rest(self.poles, signals)
+        v = self.slope * u + self.bias
+        filters = bank.at_rest(self.poles, v)
         old, new = self._parts(self._weights @ filters)
         rest = (y - new) / self.share
         held = np.tile(filters, (len(y), 1))
-        return np.hstack([self.base.state_from_lags(old + rest, w), held, (self.share - self._direct) * rest[:, 0]])
+        return np.hstack([self.base.state_from_lags(old + rest, v), held, (self.share - self._direct) * rest[:, 0]])
 
     def onnx_step(self, graph: Graph, state: Tensor, u: Tensor) -> tuple[Tensor, Tensor]:
         size, n_y = self._base_size, len(self.outputs)
         end = size + self._weights.shape[1]
         v = u * self.slope + self.bias
-        w = v.clip(self.low, self.high)
-        filters = bank.onnx_step(self.poles, state[size:end], graph.concat(w, v - w))
+        filters = bank.onnx_step(self.poles, state[size:end], v)
         sums, q = self._weights @ filters, state[end : end + n_y]
-        inner, y = self.base.onnx_step(graph, state[:size], w)
+        inner, y = self.base.onnx_step(graph, state[:size], v)
         rest = y - (sums[:n_y] + self.old_level)
         after = graph.concat(inner, filters, q * self.lag + rest * self._drive)
         return after, sums[n_y : 2 * n_y] + self.new_level + rest * self._direct + q
 
     @cached_property
     def _weights(self) -> Array:
-        """Rows for `old`, which reads w, then for `new`, which reads w + (v - w)."""
-        old = np.concatenate([self.old, np.zeros_like(self.old)], axis=2)
-        return np.concatenate([old, np.tile(self.new, 2)]).reshape(2 * len(old), -1)
+        return np.concatenate([self.old, self.new]).reshape(2 * len(self.old), -1)
 
     @cached_property
     def _direct(self) -> Array:
@@ -183,11 +176,6 @@ class Migrated(Wrapper):
     @cached_property
     def _drive(self) -> Array:
         return (1 - self.lag) * (self.share - self._direct)
-
-    def _signals(self, u: Array) -> tuple[Array, Array]:
-        v = self.slope * u + self.bias
-        w = np.minimum(np.maximum(v, self.low), self.high)
-        return w, np.concatenate([w, v - w], axis=-1)
 
     def _parts(self, sums: Array) -> tuple[Array, Array]:
         return sums[..., : len(self.old)] + self.old_level, sums[..., len(self.old) :] + self.new_level

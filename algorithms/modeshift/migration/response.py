@@ -69,8 +69,9 @@ class Response:
 
     @cached_property
     def shares(self) -> Array:
-        """Each input's share of each output's variance."""
-        return self.effects**2 / np.maximum((self.effects**2).sum(axis=1, keepdims=True), np.finfo(float).tiny)
+        """Each input's share of each output's variance. Where that is unknown, they share alike."""
+        variances = self.effects**2 + 1e-300
+        return variances / variances.sum(axis=1, keepdims=True)
 
     @cached_property
     def times(self) -> Array:

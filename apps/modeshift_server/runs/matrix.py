@@ -131,7 +131,7 @@ class Matrix:
         return any(cell.state == "waiting" for cell in self.cells)
 
     def fill(self, *, by: User) -> Job:
-        """Queue a batch that scores the missing cells: a run for each mode, or more if it takes several to hold them."""
+        """Queue a batch that scores the missing cells: a run for each mode, or more if one cannot hold them."""
         require_role(by, self.team, Role.EDITOR)
         plugin, groups = first_plugin(PluginRole.JUDGE), defaultdict(list)
         for cell in self.missing:

@@ -22,7 +22,7 @@ from modeshift_server.teams.models import Role, Team, User
 
 
 def best_base(cells: Sequence[Cell]) -> Cell | None:
-    """Which of one mode's cells to migrate from: the best there if that is of any use, else the best of the nearest mode.
+    """Which of a mode's cells to migrate from: the best, if that is of any use, or else the nearest mode's best.
 
     Far from home, a score shows mostly how far the levels have moved, which migration puts right first. So it tells
     which mode is nearest, but not which of that mode's versions has the best dynamics.
