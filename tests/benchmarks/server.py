@@ -1,7 +1,8 @@
-"""The server under load, on loopback. Parts, for --only: embedded, jobs, browsing."""
+"""The server under load, on loopback. Parts, for --only: embedded, browsing, queue, fits."""
 
 import random
 import statistics
+import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +15,8 @@ import numpy as np
 import psutil
 
 from tests.benchmarks.harness import table
-from tests.fits import Gate, fit, install_drill_plugin, upload
-from tests.servers import PEOPLE, Server, wait_until
+from tests.fits import Gate, fit, install_drill_plugin, plant_csv, upload
+from tests.servers import MODESHIFT, PEOPLE, Server, wait_until
 from tests.services.programs import S3, Postgres, Redis, production
 
 JOBS, USERS, TEAMS = 1000, 20, 5
@@ -29,9 +30,17 @@ for user in User.objects.filter(username__startswith="user"):
     print(user, client.cookies["sessionid"].value)
 """
 
+# Python runs this as it starts, so the job's process hands back a recorded result before it has imported anything.
+INSTANT_FIT = """
+import os, shutil, sys
+if sys.orig_argv[1:3] == ["-m", "modeshift.work"]:
+    shutil.copytree({recorded!r}, "out")
+    os._exit(0)
+"""
+
 
 def run(options):
-    for part in (embedded, jobs, browsing):
+    for part in (embedded, browsing, queue, fits):
         if not options.only or part.__name__ in options.only:
             with tempfile.TemporaryDirectory() as folder:
                 table(part.__doc__, ["Measure", "Result"], part(Path(folder)))
@@ -72,11 +81,11 @@ def embedded(folder):
 
 
 @contextmanager
-def site(folder, users, workers):
+def site(folder, users, workers, **variables):
     """A production site whose users are spread over the teams, with a dataset for each team."""
     people = PEOPLE | {f"user{n}": (f"team{n % TEAMS}", "editor") for n in range(users)}
     with Postgres() as postgres, Redis() as redis, S3() as s3:
-        env = production("load", postgres, redis, s3)
+        env = production("load", postgres, redis, s3) | variables
         with Server(folder, "--no-worker", env=env, people=people) as server:
             server.parts = {"web server": server.process, "PostgreSQL": postgres.process, "Redis": redis.process}
             server.parts["S3 server"] = s3.process
@@ -92,9 +101,23 @@ def every(client, path):
     return [row for page in pages for row in page["results"]]
 
 
-def jobs(folder):
-    """1,000 `arx` fits from 20 users in 5 teams, on 2 workers with PostgreSQL, Redis and S3"""
-    with site(folder, USERS, workers=2) as server:
+def queue(folder):
+    """1,000 instant jobs from 20 users in 5 teams, on 4 workers"""
+    (folder / "plant.csv").write_bytes(plant_csv())
+    command = [MODESHIFT, "run", "arx", "plant.csv", "--inputs=u", "--outputs=y", "--out=recorded"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    (folder / "recorded" / "report.html").unlink()
+    (folder / "sitecustomize.py").write_text(INSTANT_FIT.format(recorded=str(folder / "recorded")))
+    return many_jobs(folder, workers=4, PYTHONPATH=str(folder))
+
+
+def fits(folder):
+    """1,000 `arx` fits from 20 users in 5 teams, on 2 workers"""
+    return many_jobs(folder, workers=2)
+
+
+def many_jobs(folder, **setup):
+    with site(folder, USERS, **setup) as server:
         teams = [server.client(f"user{n}") for n in range(TEAMS)]
         before = {name: sum(cpu_seconds(process)) for name, process in server.parts.items()}
 
@@ -116,7 +139,7 @@ def jobs(folder):
         wait_until(drained, "the queue to drain", 3 * 3600)
         yield "Time to finish them all (s)", time.perf_counter() - start
         used |= {name: sum(cpu_seconds(server.parts[name])) - earlier for name, earlier in before.items()}
-        used["workers"], used["the fit's own process"] = np.sum([cpu_seconds(w) for w in server.workers], axis=0)
+        used["workers"], used["the job's own process"] = np.sum([cpu_seconds(w) for w in server.workers], axis=0)
 
         ran = [job for team in teams for job in every(team, "jobs/") if job["id"] in accepted]
         yield "Succeeded", sum(job["state"] == "succeeded" for job in ran)
