@@ -9,6 +9,7 @@ import numpy as np
 import modeshift
 from modeshift.orders.mixture import Points, fit_ga_em
 from modeshift.orders.sample import Sample, standardise
+from modeshift.orders.search import propose_lags
 from modeshift.plants.difference_equation import difference_equation
 from modeshift.plants.reactors import mma_reactor, van_der_vusse_reactor
 from tests.benchmarks.harness import describe, recording, table, timed
@@ -60,6 +61,8 @@ def known(title, systems, seeds, peer):
         seconds, result = timed(partial(select, data))
         lags, truth = result.values["lags"]["y"], true_lags(systems[name])
         row = [is_exact(lags, systems[name]), all(lags[n][:1] == truth.get(n, [])[:1] for n in data.inputs), seconds]
+        seconds, proposed = timed(partial(propose_lags, data))
+        row += [is_exact(proposed["y"], systems[name]), seconds]
         if peer:
             seconds, found = timed(partial(frols, data))
             row += [seconds, *(is_exact(each, systems[name]) for each in found)]
@@ -68,14 +71,16 @@ def known(title, systems, seeds, peer):
         for signal, level in result.values["certainty"]["y"].items():
             trust[level].append(lags[signal] == truth.get(signal, []))
     scores["all"] = [row for rows in scores.values() for row in rows]
-    best = np.mean(scores["all"], axis=0)[4:].argmax() if peer else 0
+    best = np.mean(scores["all"], axis=0)[6:].argmax() if peer else 0
 
     def summary(condition):
         means, medians = np.mean(scores[condition], axis=0), np.median(scores[condition], axis=0)
-        theirs = [100 * means[4 + best], medians[3]] if peer else []
-        return [condition, len(scores[condition]), 100 * means[0], 100 * means[1], medians[2], *theirs]
+        theirs = [100 * means[6 + best], medians[5]] if peer else []
+        ours = [100 * means[0], 100 * means[1], medians[2], 100 * means[3], medians[4]]
+        return [condition, len(scores[condition]), *ours, *theirs]
 
     columns = ["Condition", "Cases", "Exact, %", "Dead times and inputs right, %", "CPU s"]
+    columns += ["`propose_lags` exact, %", "Its CPU s"]
     table(title, columns + [f"SysIdentPy exact at {CUT_OFFS[best]:g}, %", "Its CPU s"] * peer, map(summary, scores))
     print("\nMisses:", dict(+misses))
     table("Certainty", ["Stated", "Signals", "Right, %"], ([k, len(v), 100 * np.mean(v)] for k, v in trust.items()))

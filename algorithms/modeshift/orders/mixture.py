@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,48 +64,54 @@ class Points:
 
     def posteriors(self, mixture: Mixture) -> tuple[Array, float]:
         """(each row's membership of each component that is on, as (component, row); the log-likelihood)"""
-        on = mixture.on
-        return self._expect(mixture.weights[on], mixture.means[on], mixture.covariances[on])
+        memberships = np.empty((mixture.size, self.count))
+        return self._expect(mixture.weights[None], mixture.means[None], mixture.covariances[None], memberships)[0]
 
-    def improve(self, mixture: Mixture, steps: int) -> Mixture:
-        """Up to `steps` of EM. A component left with too few rows for a covariance is switched off."""
-        slots = np.flatnonzero(mixture.on)
-        weights, means, covariances = mixture.weights[slots], mixture.means[slots], mixture.covariances[slots]
-        memberships, likelihood = mixture.posteriors or self.posteriors(mixture)
-        for _ in range(steps):
-            sums = memberships @ self.features.T
-            alive = sums[:, 0] >= min(self.width + 1, sums[:, 0].max())
-            slots, sums = slots[alive], sums[alive]
-            weights, moments = sums[:, 0] / sums[:, 0].sum(), sums / sums[:, :1]
-            means = moments[:, 1 : 1 + self.width]
-            covariances = moments[:, self._square] - means[:, :, None] * means[:, None] + self._jitter
-            before = likelihood
-            memberships, likelihood = self._expect(weights, means, covariances)
-            if abs(likelihood - before) < TOLERANCE * self.count:
-                break
-        length = len(slots) * len(self.features) * np.log(self.count) / 2 - likelihood
-        arrays = np.zeros(len(mixture.weights)), mixture.means.copy(), mixture.covariances.copy()
-        fitted = Mixture(*arrays, length, (memberships, likelihood))
-        fitted.weights[slots], fitted.means[slots], fitted.covariances[slots] = weights, means, covariances
-        return fitted
-
-    def _expect(self, weights: Array, means: Array, covariances: Array) -> tuple[Array, float]:
-        precisions = np.linalg.inv(covariances)
-        pulls = (precisions @ means[:, :, None])[:, :, 0]
-        constant = np.log(weights) - (np.linalg.slogdet(covariances)[1] + (pulls * means).sum(axis=1)) / 2
-        logs = (
-            np.concatenate([constant[:, None], pulls, precisions[:, self.a, self.b] * self._halves], 1) @ self.features
+    def improve(self, mixtures: list[Mixture], steps: int) -> list[Mixture]:
+        """Up to `steps` of EM on all at once. A component with too few rows for a covariance is switched off."""
+        weights, means, covariances = (
+            np.array([getattr(m, field) for m in mixtures]) for field in ("weights", "means", "covariances")
         )
-        peaks = logs.max(axis=0)
-        logs -= peaks
-        memberships = np.exp(np.maximum(logs, -60, out=logs), out=logs)  # Underflow is slow.
-        totals = memberships.sum(axis=0)
-        memberships *= 1 / totals
-        return memberships, peaks.sum() + np.log(totals).sum() - self.count * self.width * np.log(2 * np.pi) / 2
+        posteriors = [mixture.posteriors or self.posteriors(mixture) for mixture in mixtures]
+        memberships = np.concatenate([each for each, _ in posteriors])
+        for _ in range(steps):
+            sums = np.zeros((*weights.shape, len(self.features)))
+            sums[weights > 0] = memberships @ self.features.T
+            counts = sums[:, :, 0]
+            on = counts >= np.minimum(self.width + 1, counts.max(axis=1, keepdims=True))
+            weights, moments = on * counts / (on * counts).sum(axis=1, keepdims=True), sums[on] / counts[on, None]
+            means[on] = centres = moments[:, 1 : 1 + self.width]
+            covariances[on] = moments[:, self._square] - centres[:, :, None] * centres[:, None] + self._jitter
+            memberships = memberships[: len(centres)]
+            before, posteriors = posteriors, self._expect(weights, means, covariances, memberships)
+            if all(abs(new[1] - old[1]) < TOLERANCE * self.count for new, old in zip(posteriors, before, strict=True)):
+                break
+        price = len(self.features) * np.log(self.count) / 2
+        return [
+            Mixture(weights[i], means[i], covariances[i], price * len(each) - likelihood, (each, likelihood))
+            for i, (each, likelihood) in enumerate(posteriors)
+        ]
+
+    def _expect(self, weights: Array, means: Array, covariances: Array, out: Array) -> list[tuple[Array, float]]:
+        """The posteriors of each of a stack of mixtures. Their memberships are written to `out`, one after another."""
+        on = weights > 0
+        precisions, centres = np.linalg.inv(covariances[on]), means[on]
+        pulls = (precisions @ centres[:, :, None])[:, :, 0]
+        volumes = np.linalg.slogdet(covariances[on])[1] + self.width * np.log(2 * np.pi)
+        constants = np.log(weights[on]) - (volumes + (pulls * centres).sum(axis=1)) / 2
+        np.matmul(np.column_stack([constants, pulls, precisions[:, self.a, self.b] * self._halves]), self.features, out)
+        posteriors = []
+        for first, stop in pairwise([0, *on.sum(axis=1).cumsum().tolist()]):
+            logs = out[first:stop]
+            logs -= (peaks := logs.max(axis=0))
+            shares = np.exp(logs.clip(-60.0, 0.0, out=logs), out=logs)  # Underflow is slow.
+            shares *= 1 / (totals := shares.sum(axis=0))
+            posteriors.append((shares, (peaks + np.log(totals)).sum()))
+        return posteriors
 
 
 def fit_em(points: Points, rng: np.random.Generator, size: int = 6) -> Mixture:
-    return points.improve(points.start(size, size, rng), MAX_STEPS)
+    return points.improve([points.start(size, size, rng)], MAX_STEPS)[0]
 
 
 def fit_ga_em(points: Points, rng: np.random.Generator) -> Mixture:
@@ -112,18 +119,18 @@ def fit_ga_em(points: Points, rng: np.random.Generator) -> Mixture:
     population = [points.start(SLOTS, 1 + number % SLOTS, rng) for number in range(POPULATION)]
     sizes: list[int] = []
     for _ in range(MAX_GENERATIONS):
-        population = [points.improve(mixture, STEPS_PER_GENERATION) for mixture in population]
+        population, children = points.improve(population, STEPS_PER_GENERATION), []
         for _ in range(MATINGS):
             one, other = (population[number] for number in rng.choice(POPULATION, 2, replace=False))
             cut = int(rng.integers(1, SLOTS))
-            children = (_cross(one, other, cut, rng), _cross(other, one, cut, rng))
-            population += [points.improve(child, STEPS_PER_GENERATION) for child in children]
+            children += [_cross(one, other, cut, rng), _cross(other, one, cut, rng)]
+        population += points.improve(children, STEPS_PER_GENERATION)
         best, *others = sorted(population, key=lambda mixture: mixture.length)[:POPULATION]
         sizes.append(best.size)
         if sizes[-PATIENCE - 1 :] == [best.size] * (PATIENCE + 1):
             break
         population = [best, *(_mutate(mixture, points, rng) for mixture in others)]
-    return points.improve(best, MAX_STEPS)
+    return points.improve([best], MAX_STEPS)[0]
 
 
 def _cross(head: Mixture, tail: Mixture, cut: int, rng: np.random.Generator) -> Mixture:
