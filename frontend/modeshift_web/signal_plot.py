@@ -49,7 +49,7 @@ def signal_figure(
         if highlight is not None:
             traces.append(line(x, y, signal.name, MEASURED, breaks, yaxis=axis, opacity=0.5, hoverinfo="skip"))
             y = np.where(highlight[rows], y, np.nan)
-        traces.append(line(x, y, signal.name, COLOURS[0], breaks, yaxis=axis))
+        traces.append(line(x, y, signal.name, COLOURS[0], breaks, yaxis=axis, hoverinfo="x+y"))
     spike = {"showspikes": True, "spikemode": "across", "spikethickness": 1}
     layout["xaxis"] = timeline.axis | spike | {"anchor": axis, "range": timeline.x[[0, -1]]}
 

@@ -5,6 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
 
@@ -29,17 +30,23 @@ def run(options):
         for rows in ROWS:
             write(file := Path(folder, f"{rows}.csv"), rows)
             table(
-                f"{rows:,} rows of 20 signals", ["Step", "Seconds", "Server's CPU seconds"], steps(server, page, file)
+                f"{rows:,} rows of 20 signals",
+                ["Step", "Wall, s", "Web CPU, s", "Browser CPU, s"],
+                steps(server, page, file),
             )
 
 
 def steps(server, page, file):
     client, process = Client(server.url, server.tokens["editor"]), psutil.Process(server.process.pid)
 
+    def cpu():
+        browser = [child for child in psutil.Process().children(recursive=True) if "chrom" in child.name()]
+        return np.array([sum(sum(each.cpu_times()[:2]) for each in group) for group in ([process], browser)])
+
     def measure(step, work, repeats=REPEATS):
-        before = sum(process.cpu_times()[:2])
+        before = cpu()
         seconds, _ = timed(work, repeats, time.perf_counter)
-        return step, seconds, (sum(process.cpu_times()[:2]) - before) / repeats
+        return step, seconds, *((cpu() - before) / repeats).tolist()
 
     def open_plot():
         page.goto(f"/datasets/{data.id}/", wait_until="commit")

@@ -80,6 +80,7 @@ def test_a_large_file_is_read_by_the_worker_then_zoomed_and_marked(page, server)
     page.keyboard.type("Dragged\n")
     expect(plot).to_contain_text("Dragged")
     drag(page, 0.4, 0.5)
+    expect(page.locator("#id_stretch-name")).to_be_focused()
     page.get_by_role("button", name="Cut out").click()
     expect(page.locator("#marking .alert-success")).to_contain_text("Cut out")
 

@@ -91,9 +91,11 @@ def duration(seconds: float | None) -> str:
 
 
 @register.filter
-def moment(time: str | float | None) -> str:
+def moment(time: str | float, sample_time: float | None) -> str:
     """A start or end of data, which is an ISO time or a number of seconds or steps."""
-    return time.replace("T", " ") if isinstance(time, str) else number(time, 7)
+    if isinstance(time, str):
+        return time.replace("T", " ")
+    return f"{number(time, 7)} s" if sample_time else f"step {number(time, 7)}"
 
 
 @register.filter
