@@ -14,8 +14,9 @@ from modeshift.data.recording import Array
 from modeshift.errors import InputError
 from modeshift.msvr import tracking
 from modeshift.msvr.field import FieldModel, Rules
+from modeshift.msvr.memory import Memory
 from modeshift.msvr.rules import onnx_fire
-from modeshift.msvr.tracking import INPUT_LAGS, LAGS, MAX_LAGS, PRIOR, RULE_COUNT, RULES, WIDTH, Memory
+from modeshift.msvr.tracking import INPUT_LAGS, LAGS, MAX_LAGS, PRIOR, RULE_COUNT, RULES, WIDTH
 
 if TYPE_CHECKING:
     from modeshift.core.graph import Graph, Tensor
@@ -34,7 +35,7 @@ NO_TRACE = np.empty((0, 0))
 
 
 class AdaptiveField(FieldModel):
-    """See `modeshift.msvr.tracking` for the method, and its `Memory` for the fields."""
+    """See `modeshift.msvr.tracking` for the method, and `Memory` for the fields."""
 
     kind = "msvr/adaptive"
     base_rule = "the last reading plus a linear function of recent readings and inputs"
@@ -60,7 +61,7 @@ class AdaptiveField(FieldModel):
         members[:, INPUT_LAGS] = members[:, INPUT_LAGS].clip(1, max(MAX_LAGGED // max(len(profile.inputs), 1), 2))
         members[-1, [LAGS, INPUT_LAGS]] = members[-1, LAGS].clip(1, max(MAX_LAGGED // len(profile.channels), 2))
         members[:, RULES] *= budget > 0
-        memory = Memory(*map(np.zeros, _shapes(profile, members, budget)))  # type: ignore[arg-type]
+        memory = Memory._make(map(np.zeros, _shapes(profile, members, budget)))
         for member, covariance in zip(members, memory.covariance, strict=True):
             linear = np.arange(_linear_size(profile, member))
             covariance[linear, linear] = np.where(linear, member[PRIOR], 100.0)
@@ -122,7 +123,7 @@ class AdaptiveField(FieldModel):
 
     def learn(self, state: Array, u: Array, y: Array) -> Learned:
         """A missing input is taken as held. That row, like one with no reading, teaches nothing and is counted."""
-        memory = Memory(*[array.copy() for array in self._memory()])
+        memory = Memory._make([array.copy() for array in self._memory()])
         states, predicted = self._follow(state[None], u[None], y[None], memory)
         return Learned(self.model_copy(update=memory._asdict()), states[0], predicted[0])
 
@@ -134,7 +135,8 @@ class AdaptiveField(FieldModel):
         now, guesses = (u - self.centre[:n_u]) / self.scale[:n_u], []
         for member, weights, lags in zip(self.members, self.coefficients, past_y, strict=False):
             readings, inputs = lags[: int(member[LAGS])].ravel(), past_u[: int(member[INPUT_LAGS])].ravel()
-            parts, size = [[1.0], state[readings], now, state[inputs]], _linear_size(self.profile, member)
+            parts = [graph.constant([1.0]), state[readings], now, state[inputs]]
+            size = _linear_size(self.profile, member)
             if member[RULES] and rules:
                 parts.append(onnx_fire(self.centres[:rules], state[np.r_[past_u[0], lags[0]]], n_u, WIDTH, WIDTH))
                 size += rules

@@ -74,7 +74,7 @@ class Msvr(Estimator):
 
 def teaching(data: Recording) -> np.ndarray:
     """Which rows have every input and at least one reading."""
-    return np.isfinite(data.u).all(axis=1) & np.isfinite(data.y).any(axis=1)
+    return np.logical_and(np.isfinite(data.u).all(axis=1), np.isfinite(data.y).any(axis=1))
 
 
 def replay(

@@ -1,5 +1,7 @@
 """Judging a field model by replaying rows as if they were live."""
 
+from typing import Any
+
 import numpy as np
 
 from modeshift.core.context import Context
@@ -23,14 +25,14 @@ def judge_replay(model: FieldModel, data: Recording, start: int, rows: str, ctx:
     """Score `model`, which was fitted to the rows before `start`, on the rest. `rows` says what those are."""
     learned, online = replay(model, data, ctx.part(0, 0.6), start)
     frozen = replay(model, data, ctx.part(0.6, 0.8), start, learn=False)[1]
-    scored = np.isfinite(online - data.y).any(axis=1)
+    scored = _rows(online - data.y)
     if not scored.any():
         raise InputError(f"None of the {rows} rows has a reading that follows an earlier row, so none can be scored.")
-    warm = np.isfinite(online).all(axis=1)
+    warm = _rows(online)
     predictions = {ONLINE: online, FROZEN: frozen, LAST_VALUE: last_value(Prediction(data, 1, online, warm, model)).y}
     ctx.progress(0.8, f"Running {RIVAL}")
     rival = _rival(model, data, start)
-    if np.isfinite(rival).all(axis=1).sum() >= 0.9 * scored.sum():  # It needs every sensor, so dead ones rule it out.
+    if _rows(rival).sum() >= 0.9 * scored.sum():  # It needs every sensor, so dead ones rule it out.
         predictions[RIVAL] = rival
 
     late, body = data.take(slice(start, None)), figures.Body(model)
@@ -39,9 +41,7 @@ def judge_replay(model: FieldModel, data: Recording, start: int, rows: str, ctx:
     scores = [
         each
         for name, y in runs.items()
-        for each in score(
-            Prediction(late, 1, y, np.isfinite(y).all(axis=1), model), name, rows, baseline=name != ONLINE
-        )
+        for each in score(Prediction(late, 1, y, _rows(y), model), name, rows, baseline=name != ONLINE)
     ]
     free, caution = _free_run(model, data.take(slice(start - 1, None)), rows, scores[: len(model.outputs)])
     grade, verdict = _verdict(errors, int(scored.sum()), rows, body.unit)
@@ -65,6 +65,11 @@ def judge_replay(model: FieldModel, data: Recording, start: int, rows: str, ctx:
         ],
         prediction=Prediction(late, 1, runs[ONLINE], scored[start:], model).recording,
     )
+
+
+def _rows(values: Array) -> np.ndarray:
+    """Which rows have a value."""
+    return np.isfinite(values).sum(axis=1) > 0
 
 
 def _rival(model: FieldModel, data: Recording, start: int) -> Array:
@@ -103,7 +108,7 @@ def _verdict(errors: dict[str, FieldErrors], count: int, rows: str, unit: str) -
     )
 
 
-def _summary(errors: FieldErrors) -> dict[str, float | None]:
+def _summary(errors: FieldErrors) -> dict[str, Any]:
     """RE is unbounded where a reading is near zero, so it gets the median."""
     rlne = np.nanmean(errors.rlne) if np.isfinite(errors.rlne).any() else None
     re = np.nanmedian(errors.re) if np.isfinite(errors.re).any() else None

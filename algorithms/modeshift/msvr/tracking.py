@@ -5,12 +5,11 @@ the inputs now and before, and perhaps rule strengths. A Kalman filter, with one
 The output is a convex mix of the members and the last value, which counts as a last member that learns nothing.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import njit
 
-from modeshift.data.recording import Array, Indices
+from modeshift.data.recording import Array
+from modeshift.msvr.memory import Memory, Past, Work
 from modeshift.msvr.rules import fire
 
 LAGS, INPUT_LAGS, RULES, GAIN, PRIOR, WALK, BIAS_WALK, JUMP, SPREAD = range(9)  # Columns of `members`.
@@ -20,8 +19,8 @@ MAX_LAGS = 32
 WIDTH, COVERED = 2.0, 0.7
 UNSURE = 20.0
 """The leverage beyond which a member's prediction is not trusted."""
-RATE = 0.01
-"""Of the running averages, which thus remember about a hundred samples."""
+RATE, MIX_RATE = 0.01, 0.03
+"""Of the running averages, and of those behind the mix, which must turn sooner."""
 FADING = 0.999
 """Of the running maxima."""
 ABSURD = 1e9
@@ -30,62 +29,6 @@ ABSURD = 1e9
 Depths = tuple[int, int]
 """How many rows of readings, and of inputs, a state holds."""
 kernel = njit(cache=True, nogil=True, error_model="numpy")
-
-
-class Memory(NamedTuple):
-    """All that learning changes."""
-
-    coefficients: Array
-    """(member, feature, sensor)"""
-    covariance: Array
-    noise: Array
-    """Each member's error variance at each sensor."""
-    centres: Array
-    activity: Array
-    products: Array
-    """For each sensor, running products of the members' errors."""
-    mix: Array
-    """(sensor, member)"""
-    offset: Array
-    """Lasting shifts of single sensors, taken off their readings."""
-    stride: Array
-    """The largest recent move of each input and sensor."""
-    reach: Array
-    """The largest recent reading of each sensor."""
-    doubt: Array
-    """How far, at each step, the estimate of a missing reading is drawn back to the last one."""
-    counts: Indices
-
-
-class Past(NamedTuple):
-    """A view of one state. Lags run newest first."""
-
-    y: Array
-    """(member, lag, sensor)"""
-    u: Array
-    guesses: Array
-    """Each member's latest prediction."""
-    held: Array
-    """Each sensor's last reading."""
-    missed: Array
-    """For each sensor, how many readings in a row have been missing, or -1 after a suspect one."""
-    trusted: Array
-    """How many of the lags were really measured."""
-    jumped: Array
-    """Whether the first member makes the next prediction alone."""
-
-
-class Work(NamedTuple):
-    """Scratch space for one row."""
-
-    features: Array
-    gains: Array
-    """Each member's Pf."""
-    leverage: Array
-    """Each member's S = 1 + fᵀPf: the variance of its error, in units of the noise. A frozen model takes it as 1."""
-    point: Array
-    """Where the rules are read."""
-    error: Array
 
 
 @kernel
@@ -123,7 +66,7 @@ def follow(
         for k in range(y.shape[1]):
             if u.shape[1]:
                 _guess(members, memory, past, work, u[b, k], learn)
-                _blend(memory, past, work.leverage)
+                _blend(memory, past, work.leverage, learn)
                 for j in range(n_y):
                     predicted[b, k, j] = past.y[0, 0, j] + memory.offset[j]
             for j in range(n_y):
@@ -186,6 +129,7 @@ def _guess(members: Array, memory: Memory, past: Past, work: Work, u: Array, lea
 
 @kernel
 def _weigh(memory: Memory, work: Work, m: int, size: int) -> None:
+    """Fill a member's gain and leverage."""
     f, gain, covariance, spread = work.features[m], work.gains[m], memory.covariance[m], 1.0
     for i in range(size):
         gain[i] = 0.0
@@ -199,7 +143,7 @@ def _weigh(memory: Memory, work: Work, m: int, size: int) -> None:
 
 
 @kernel
-def _blend(memory: Memory, past: Past, leverage: Array) -> None:
+def _blend(memory: Memory, past: Past, leverage: Array, learn: bool) -> None:
     """Age the lags, with the mixed prediction as the newest.
 
     A member that has never met such features would only be guessing, so it yields its share to the last value.
@@ -210,6 +154,8 @@ def _blend(memory: Memory, past: Past, leverage: Array) -> None:
         for m in range(count - 1):
             share = 1.0 * (m == 0) if past.jumped[0] else memory.mix[j, m]
             mixed += share * (past.guesses[m, j] - last) / max(leverage[m] / UNSURE, 1.0) ** 2
+        if learn and past.missed[j] > 0:
+            mixed += memory.doubt[j] * (past.held[j] - mixed)
         for m in range(count):
             for lag in range(depth - 1, 0, -1):
                 past.y[m, lag, j] = past.y[m, lag - 1, j]
@@ -262,9 +208,8 @@ def _screen(memory: Memory, past: Past, u: Array, reading: Array) -> bool:
         steps = 1 + max(before, 0)  # Since its last reading.
         if np.isnan(error):
             past.missed[j], bound = steps, 2 * memory.reach[j] + 3
-            estimate = past.y[-1, 0, j] + memory.doubt[j] * (past.held[j] - past.y[-1, 0, j])
             for m in range(len(past.y)):  # Left to itself, the estimate of a dead sensor could run away.
-                past.y[m, 0, j] = min(max(estimate, -bound), bound)
+                past.y[m, 0, j] = min(max(past.y[m, 0, j], -bound), bound)
         elif min(move, abs(error)) > steps * (1.5 * stride if far and lone and steps == 1 else 10 * max(stride, 0.3)):
             if before < 0:
                 memory.offset[j] += error
@@ -397,7 +342,7 @@ def _remix(memory: Memory, past: Past, reading: Array) -> None:
             weight = 1 / (variance + 0.1 * best + 0.01 * worst)  # So that one bad moment is soon forgiven.
             for m in range(count):
                 for n in range(count):
-                    products[j, m, n] += 3 * RATE * (weight * error[m] * error[n] - products[j, m, n])
+                    products[j, m, n] += MIX_RATE * (weight * error[m] * error[n] - products[j, m, n])
         for m in range(count):
             for n in range(count):
                 pooled[m, n] += products[j, m, n] / n_y

@@ -56,7 +56,7 @@ class FitMsvr(Plugin):
 
 def _live_sensors(params: Msvr, data: Recording, seen: Recording) -> tuple[Msvr, Recording]:
     """Leave out the sensors that have no reading in `seen`."""
-    live = np.isfinite(seen.y).any(axis=0)
+    live = np.isfinite(seen.y).sum(axis=0) > 0
     positions = params.positions and np.array(params.positions)[live].tolist()
     outputs = [name for name, alive in zip(data.outputs, live, strict=True) if alive]
     return params.model_copy(update={"positions": positions}), data.select(data.inputs, outputs)

@@ -18,7 +18,7 @@ class Drift(NamedTuple):
     """Mean squared error."""
     seen: Array
     total: Array
-    alarmed: Array
+    alarmed: np.ndarray
 
     @classmethod
     def expecting(cls, rmse: Array) -> Self:

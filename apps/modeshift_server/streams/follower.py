@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +56,7 @@ class Follower:
         model, state, rows, n_u = self.model, self.state, self.rows, len(self.model.inputs)
         u, y = np.ascontiguousarray(values[:, :n_u]), np.ascontiguousarray(values[:, n_u:])
         intervals = np.diff(times, prepend=self.time)
-        gap, usable = intervals > LATEST * period, np.isfinite(u).all(axis=1)
+        gap, usable = intervals > LATEST * period, np.isnan(u).sum(axis=1) == 0
         predicted, started = np.full(y.shape, np.nan), np.zeros(len(y), bool)
         for first, stop in pairwise(sorted({0, *np.flatnonzero(gap | ~usable).tolist(), len(y)})):
             if gap[first] or not usable[first]:
@@ -108,5 +108,5 @@ class Follower:
         saved = json.loads(position)
         arrays = saved.pop("arrays")
         drift = Drift(*np.array(arrays.pop("drift"), float))
-        given = {name: np.array(array, float) for name, array in arrays.items() if array is not None}
+        given: dict[str, Any] = {name: np.array(array, float) for name, array in arrays.items() if array is not None}
         return cls(model, learns, drift, **saved, **given)

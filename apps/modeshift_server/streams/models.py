@@ -77,7 +77,8 @@ class Stream(TeamOwned):
 
     @property
     def replay_rows(self) -> int:
-        return sum(stop - start for part in self.replay["parts"] for start, stop in part["stretches"])
+        parts = self.replay["parts"] if self.replay else []
+        return sum(stop - start for part in parts for start, stop in part["stretches"])
 
     def stamp(self, time: float) -> dict[str, Any]:
         """A stored time as the sender gave it."""

@@ -157,6 +157,7 @@ def _one_step_errors(version: ModelVersion) -> Array:
 
 
 def _replayed(stream: Stream) -> Recording:
+    assert stream.replay is not None
     names = stream.input_names + stream.output_names
     data = frozen_recording(stream.replay, stream.team, names).select(stream.input_names, stream.output_names)
     return align(load_model(intake.usable_parent(stream)), data)
