@@ -1,0 +1,68 @@
+"""How well a cell function predicts: its scores, its band, and the classes that follow from it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from modeshift.cellmap.choice import CellFunction
+from modeshift.cellmap.classes import Classes
+from modeshift.core.model import Model
+from modeshift.core.prediction import Horizon, Prediction, predict
+from modeshift.core.result import Score
+from modeshift.data.recording import Array, Recording
+from modeshift.errors import InputError
+from modeshift.evaluation.scores import LAST_VALUE, last_value, score
+
+BAND = (0.025, 0.975)
+"""What the minimum and maximum of 39 draws cover, on average."""
+HORIZONS: tuple[Horizon, ...] = ("free", 1)
+
+
+class Forecast(NamedTuple):
+    run: Prediction
+    """One step ahead."""
+    band: Array
+    """(2, outputs), to be added to the prediction."""
+    coverage: Array
+    scores: list[Score]
+    classes: dict[str, float]
+
+
+def residuals(model: Model, data: Recording) -> Array:
+    """The complete rows of one-step errors."""
+    run = predict(model, data, 1)
+    errors = (run.data.y - run.y)[run.predicted]
+    errors = errors[np.isfinite(errors).all(axis=1)]
+    if not len(errors):
+        raise InputError("The model predicts no row of this data, even one step ahead.")
+    return errors
+
+
+def forecast(function: CellFunction, known: Recording, unseen: Recording, rows: str, classes: Classes) -> Forecast:
+    """Size the band on `known`, and judge everything on `unseen`, whose `rows` are named so."""
+    models = {"Cell function": function.model}
+    if function.armax and function.armax is not function.model:
+        models["Linear ARMAX"] = function.armax
+    warmup = max(model.history for model in models.values())
+    runs = {(name, h): predict(model, unseen, h, warmup) for h in HORIZONS for name, model in models.items()}
+    scores = [s for (name, _), run in runs.items() for s in score(run, name, rows, baseline=name != "Cell function")]
+    run = runs["Cell function", 1]
+    naive = last_value(run)
+    scores += score(naive, LAST_VALUE, rows, baseline=True)
+
+    band = np.quantile(residuals(function.model, known), BAND, axis=0)
+    keep = naive.predicted & np.isfinite(run.data.y + run.y).all(axis=1)
+    if not keep.any():
+        raise InputError("The model predicts none of the rows that it is to be judged on.")
+    errors = (run.data.y - run.y)[keep]
+    coverage = ((errors >= band[0]) & (errors <= band[1])).mean(axis=0)
+    actual, predicted, repeated = (classes.classify(y[keep]) for y in (run.data.y, run.y, naive.y))
+    centres = classes.projection(classes.centres)
+    figures = {
+        "right": np.mean(predicted == actual),
+        "right_by_repeating": np.mean(repeated == actual),
+        "rmse": np.sqrt(np.square(centres[predicted] - centres[actual]).sum(axis=1).mean()),
+    }
+    return Forecast(run, band, coverage, scores, figures)

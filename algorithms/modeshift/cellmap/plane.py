@@ -1,0 +1,149 @@
+"""The one or two coordinates on which a model's state is gridded."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from modeshift.cellmap.grid import Grid
+from modeshift.core.lags import usable_rows
+from modeshift.core.model import Model
+from modeshift.core.prediction import predict
+from modeshift.core.profile import stat
+from modeshift.data.clustering import spread
+from modeshift.data.recording import Array, Indices, Recording
+from modeshift.errors import InputError
+
+MARGIN = 0.1
+MAX_RECORDS = 20_000
+PROBES = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """One output and, if the model has more state, its change per sample; or the two outputs that say most.
+
+    A point stands for the past outputs that went with it in the data, by linear regression. That is exact if the
+    model has no further state, and otherwise a reduction.
+    """
+
+    model: Model
+    data: Recording
+
+    @cached_property
+    def depth(self) -> int:
+        """How many past rows of the outputs make a state."""
+        return int(self._depths.max(initial=1)) if self._lagged else max(self.model.history, 2)
+
+    @property
+    def exact(self) -> bool:
+        return self._lagged and int(self._depths.sum()) <= len(self.labels)
+
+    @property
+    def has_rate(self) -> bool:
+        return len(self.model.outputs) == 1 and self.depth > 1
+
+    @cached_property
+    def shown(self) -> list[int]:
+        """The outputs that are coordinates."""
+        if (count := len(self.model.outputs)) <= 2:
+            return list(range(count))
+        gram = np.corrcoef(self.records[:, 0].T)
+
+        def explained(pair: list[int]) -> float:
+            return float(np.sum(gram[pair] * (np.linalg.pinv(gram[np.ix_(pair, pair)]) @ gram[pair])))
+
+        return max(map(list, combinations(range(count), 2)), key=explained)
+
+    @property
+    def labels(self) -> list[str]:
+        signals = [self.data.signal(self.model.outputs[i]) for i in self.shown]
+        return [signal.label for signal in signals] + [f"Change in {signals[0].label} per sample"] * self.has_rate
+
+    @cached_property
+    def records(self) -> Array:
+        """(record, lag, output): the recorded states, newest first.
+
+        Differences of noisy readings would overstate speeds, so the earlier lags follow the model's predictions.
+        """
+        y, run = self.data.y, predict(self.model, self.data, 1)
+        rows = usable_rows(self.data, self.depth - 1)
+        if len(rows) < 3:
+            raise InputError(f"Too few unbroken rows: a state of this model takes {self.depth}.")
+        rows = rows[spread(len(rows), MAX_RECORDS)]
+        smooth = np.where(np.abs(run.y - y) < np.nanstd(y, axis=0), run.y, y)
+        lags = smooth[rows[:, None] - np.arange(self.depth)]
+        return lags + (y[rows] - lags[:, 0])[:, None]
+
+    @cached_property
+    def points(self) -> Array:
+        """The records' coordinates."""
+        return self.project(self.records[:, 0], self.records[:, min(1, self.depth - 1)])
+
+    @cached_property
+    def extent(self) -> Array:
+        """(2, outputs): the lowest and highest values in the data, and in the data that the model was fitted to."""
+        fitted = [stat(self.model.profile.outputs, name) for name in ("low", "high")]
+        seen = np.vstack([self.data.y, *fitted])
+        return np.array([np.nanmin(seen, axis=0), np.nanmax(seen, axis=0)])
+
+    @property
+    def span(self) -> Array:
+        return self.extent[1] - self.extent[0]
+
+    def grid(self, cells: int) -> Grid:
+        ends = self.extent[:, self.shown]
+        if self.has_rate:
+            fastest = max(np.quantile(np.abs(self.points[:, 1]), 0.999), 1e-6 * self.span[0])
+            ends = np.column_stack([ends, [-fastest, fastest]])
+        margin = MARGIN * (ends[1] - ends[0])
+        return Grid(ends[0] - margin, ends[1] + margin, (cells,) * len(margin))
+
+    def project(self, y: Array, before: Array) -> Array:
+        return np.hstack([y, y - before]) if self.has_rate else y[:, self.shown]
+
+    def lift(self, points: Array) -> Array:
+        """The past outputs that each point stands for."""
+        centre, scale, lags, slopes = self._regression
+        return lags + ((points - centre) / scale @ slopes).reshape(len(points), *lags.shape)
+
+    def states(self, lags: Array, u: Array) -> Array:
+        """The model's states after these past outputs, with the inputs held at `u`."""
+        if self._lagged:
+            return self.model.state_from_lags(lags, u)
+        return np.array([self.model.start(np.tile(u, (self.depth, 1)), past[::-1].copy()) for past in lags])
+
+    def embedding(self, u: Array) -> Array:
+        """[points, 1] @ this are the points' states: exactly, if a state is linear in the past outputs."""
+        grid = self.grid(PROBES if len(self.labels) == 1 else int(np.sqrt(PROBES)))
+        probes = grid.centres()
+        centre, states = probes.mean(axis=0), self.states(self.lift(probes), u)
+        slopes = np.linalg.lstsq((probes - centre) / grid.widths, states - states.mean(axis=0))[0]
+        slopes = slopes / grid.widths[:, None]
+        return np.vstack([slopes, states.mean(axis=0) - centre @ slopes])
+
+    def image(self, points: Array, embedding: Array, u: Array, steps: int) -> Array:
+        """Where the points are after `steps` samples with no noise."""
+        states, held = points @ embedding[:-1] + embedding[-1], np.tile(u, (len(points), 1))
+        y = before = points[:, :1]
+        for _ in range(steps):
+            before = y
+            states, y = self.model.step(states, held)
+        return self.project(y, before)
+
+    @cached_property
+    def _lagged(self) -> bool:
+        return self.model.can("state_from_lags")
+
+    @property
+    def _depths(self) -> Indices:
+        return self.model.output_depths()
+
+    @cached_property
+    def _regression(self) -> tuple[Array, Array, Array, Array]:
+        centre, scale, lags = self.points.mean(axis=0), self.points.std(axis=0) + 1e-300, self.records.mean(axis=0)
+        moves = (self.records - lags).reshape(len(self.records), -1)
+        return centre, scale, lags, np.linalg.lstsq((self.points - centre) / scale, moves, rcond=1e-9)[0]
