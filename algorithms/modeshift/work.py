@@ -4,6 +4,8 @@ It reads what `stage` wrote, appends to `progress.jsonl`, stops once `cancel` ex
 After bad input it writes the cause to `error.txt` and exits with 2.
 """
 
+import atexit
+import gc
 import json
 import sys
 import time
@@ -64,6 +66,7 @@ def work(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    atexit.register(gc.freeze)  # Skips the last collection, which would walk all of numba.
     try:
         work(Path(sys.argv[1]))
     except InputError as error:

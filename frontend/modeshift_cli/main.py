@@ -1,5 +1,7 @@
 """The `modeshift` command. Each subcommand imports what it needs when it runs, so that help is instant."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -39,3 +41,6 @@ class Commands(click.Group):
 @click.version_option(package_name="modeshift")
 def main() -> None:
     """Validated dynamic models of industrial processes, for every operating mode."""
+    # Importing numba makes many objects that last; walking them, now and at exit, is a quarter of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
