@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modeshift.core.model import Model
 from modeshift.core.prediction import align
@@ -26,7 +27,7 @@ def root_of(model: Model) -> Model:
     return root_of(model.base) if isinstance(model, Wrapper) and model.base.inputs == model.inputs else model
 
 
-def far_outside(channels: tuple[Channel, ...], level: Array) -> Array:
+def far_outside(channels: tuple[Channel, ...], level: Array) -> NDArray[np.bool_]:
     """Which levels lie more than half a range outside the channels' ranges."""
     low, high = stat(channels, "low"), stat(channels, "high")
     return (np.abs(level - (low + high) / 2) > high - low) & (high > low)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modeshift.core.model import Model
 from modeshift.core.profile import stat
@@ -42,8 +43,8 @@ class Correction:
         return is_linear(self.base)
 
     @cached_property
-    def settles(self) -> Array:
-        return self.response.effects.any(axis=1)
+    def settles(self) -> NDArray[np.bool_]:
+        return self.response.effects.max(axis=1) > 0
 
     def none(self) -> Array:
         return np.zeros((len(self.base.outputs), PACE + 1 + len(self.base.inputs) * (EXTRA + PATHS)))

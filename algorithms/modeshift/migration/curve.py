@@ -52,8 +52,10 @@ def add_curve(
         for j, output in enumerate(unseen.outputs)
     ]
     caption = f"Free-run error on the same {len(unseen) - warmup:,} unseen rows. {advice}"
-    figure = panels("Error against rows used", rows, {"title": {"text": "First rows used"}, "type": "log"}, caption)
-    figure.layout |= {key: axis | {"type": "log"} for key, axis in figure.layout.items() if key.startswith("yaxis")}
+    xaxis = {"title": {"text": "First rows used"}, "type": "log", "tickvals": counts.tolist()}
+    figure = panels("Error against rows used", rows, xaxis, caption)
+    log = {"type": "log", "tickformat": ".1~g"}
+    figure.layout |= {key: axis | log for key, axis in figure.layout.items() if key.startswith("yaxis")}
     result.figures.insert(1, figure)
     rmse = {name: dict(zip(unseen.outputs, each, strict=True)) for name, each in zip(methods, table, strict=True)}
     result.values |= {"curve": {"rows": counts, "rmse": rmse}, "enough_rows": enough if enough < counts[-1] else None}

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from numba import njit
 
-from modeshift.data.recording import Array
+from modeshift.data.recording import Array, Indices
 
 NOISES = [(1.0, 1.0), *product((2.0, 8.0, 32.0, 128.0, 1024.0), (0.5, 0.05, 0.002))]
 """Errors are a slow wander plus white noise: (the wander's time constant, the white share of the variance)."""
@@ -74,9 +74,9 @@ def regress(rows: Rows, columns: Array, target: Array, lasting: Array, local: Ar
     both = np.column_stack([columns, target])
     whitened = [rows.whiten(both, noise) for noise in NOISES]
     grams, logdets = np.array([x.T @ x for x, _ in whitened]), np.array([logdet for _, logdet in whitened])
-    variances = VARIANCES * max(np.mean(target**2), 1e-30)
+    variances = VARIANCES * max(float(np.mean(target**2)), 1e-30)
 
-    def weigh(noises: Array, priors: Array) -> tuple[Array, Array, Array, Array]:
+    def weigh(noises: Indices, priors: Array) -> tuple[Array, Array, Array, Array]:
         gram = grams[noises, None]
         values, vectors = np.linalg.eigh(gram[..., :-1, :-1] * priors[:, None] * priors[..., None])
         pulls = (gram[..., -1, :-1] * priors)[..., None, :] @ vectors

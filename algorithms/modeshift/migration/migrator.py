@@ -68,5 +68,6 @@ class Migrator(Params):
                 return retune(parent, data, fine_tune, ctx)
             case "pretune":
                 raise InputError("Pre-tuning takes several modes; call `modeshift.migration.pretuning.pretune`.")
-        budget = {"size": self.population, "generations": self.generations}
-        return retune(parent, data, partial(iosbc, search=SEARCHES[self.method], bound=self.bound, **budget), ctx)
+        search = SEARCHES[self.method]
+        tuner = partial(iosbc, search=search, bound=self.bound, size=self.population, generations=self.generations)
+        return retune(parent, data, tuner, ctx)

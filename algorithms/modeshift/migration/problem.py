@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Indices
@@ -56,7 +57,7 @@ class Problem:
             self.start, self.start.changes + self.priors.untie(changes), slope=slope, bias=bias
         )
 
-    def improve(self, numbers: Array, free: Array, *, hedged: bool) -> Array:
+    def improve(self, numbers: Array, free: NDArray[np.bool_], *, hedged: bool) -> Array:
         """One Gauss-Newton step in the `free` columns: to the best fit or, if `hedged`, to the posterior mean."""
         priors = self.priors
         tangent = self._tangent(numbers, free)
@@ -123,7 +124,7 @@ class Problem:
         gaps = np.where(np.diff(run, prepend=-1), np.inf, np.diff(time, prepend=0))
         return kept, Rows(gaps, np.where(np.isinf(gaps) & (np.abs(fading[kept]) < 1e-6), 1e-6, fading[kept]))
 
-    def _tangent(self, numbers: Array, free: Array) -> Tangent:
+    def _tangent(self, numbers: Array, free: NDArray[np.bool_]) -> Tangent:
         samples, model = self.samples, self.model(numbers)
         predicted = samples.simulate(model)
 

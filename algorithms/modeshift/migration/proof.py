@@ -32,6 +32,7 @@ HELD_OUT = 0.3
 LEAST_JUDGED = 25
 CLEARLY = 1.05
 """One error is clearly below another if it is smaller by this factor."""
+FAR_OFF = 20
 NARROW = 0.2
 """An input hardly moved if it covered less than this share of the base's deviation."""
 
@@ -58,6 +59,15 @@ def advantage(scores: list[Score], name: str, over: str) -> float:
         return float(np.exp(np.log(np.clip(errors, 1e-100, 1e100)).mean())) if errors else 1e100
 
     return size(over) / size(name)
+
+
+def _hide(result: Result, names: list[str]) -> None:
+    """Leave to the legend the traces that would flatten all the others."""
+    for figure in result.figures:
+        if far := [trace for trace in figure.data if trace.get("name") in names]:
+            figure.caption += " Greyed names in the legend are far off; click one to show it."
+            for trace in far:
+                trace["visible"] = "legendonly"
 
 
 @dataclass(frozen=True)
@@ -129,6 +139,7 @@ class Proof:
         findings = [finding for finding in check_data(training) if finding.notice.code == "feedback"]
         result.grade, result.verdict = verdict(predict(model, unseen, "free", warmup), rows, warmup, findings, [])
         result.warnings += [finding.notice for finding in findings]
+        _hide(result, [name for name in baselines if advantage(result.scores, MIGRATED, name) > FAR_OFF])
         if unfitted := [name.lower() for name, fit in fresh.items() if not fit]:
             message = f"The rows are too few, or too still, for a {' or a '.join(unfitted)} to stand beside it."
             result.warnings.append(Notice(code="no-fresh-fit", message=message))
@@ -175,8 +186,8 @@ class Proof:
         unseen, warmup = self._unseen(len(training), result.values["warmup"])
         methods = {
             MIGRATED: lambda rows: self.settings.migrate(self.parent, rows, Context(ctx.seed)),
-            LINEAR: lambda rows: fresh_fit(Arx(), rows, Context(ctx.seed)),
             UNCHANGED: lambda rows: self.parent,
+            LINEAR: lambda rows: fresh_fit(Arx(), rows, Context(ctx.seed)),
         }
         add_curve(result, methods, training, unseen, warmup, ctx)
 

@@ -52,7 +52,7 @@ class Samples:
         if empty := [name for name in base.outputs if not np.isfinite(data[name]).any()]:
             raise InputError(f"Migration needs measured values of {quoted(empty)} in the new mode.")
         u, y = data.u, data.y
-        measured = np.isfinite(y).any(axis=1)
+        measured = np.isfinite(y).sum(axis=1) > 0
         pieces = []
         for segment in data.segments(base.inputs):
             for first in range(segment.start, segment.stop, most // 2):

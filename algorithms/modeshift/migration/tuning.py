@@ -22,6 +22,7 @@ from modeshift.migration.fitness import is_plain, plain_loss
 from modeshift.migration.model import Migrated
 from modeshift.migration.samples import Samples
 from modeshift.narx.network import NarxNetwork
+from modeshift.narx.tracking import Tracked
 
 Tuner = Callable[[Model, Samples, Context], Array]
 """New weights for a model that is not made of others."""
@@ -42,6 +43,8 @@ def retune(parent: Model, data: Recording, tuner: Tuner, ctx: Context) -> Migrat
     centred = replace(data, values=data.values + np.r_[model.bias, -model.new_level])
 
     def tuned(part: Model, ctx: Context) -> Model:
+        if isinstance(part, Tracked):
+            return part.replace(plant=tuned(part.plant, ctx))
         if not isinstance(part, Composite):
             return part.with_weights(tuner(part, Samples.of(part, centred, MAX_ROWS), ctx))
         size = len(part.members)

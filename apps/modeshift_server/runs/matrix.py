@@ -150,9 +150,9 @@ class Matrix:
         return start_batch(orders, team=self.team, by=by, title=f"Score {subject} on {where}")
 
     @cached_property
-    def _runs(self) -> dict[tuple[int, int], tuple[Run, dict[str, Any]]]:
+    def _runs(self) -> dict[tuple[int, int | None], tuple[Run, dict[str, Any]]]:
         """The newest run that judged each (version, mode), with its record of the version."""
-        modes = {mode.pk: mode for mode in self.modes}
+        modes: dict[int | None, Mode] = {mode.pk: mode for mode in self.modes}
         runs = Run.objects.filter(team=self.team, role=PluginRole.JUDGE, mode__in=modes).exclude(
             job__state=State.CANCELLED
         )
