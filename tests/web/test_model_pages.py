@@ -57,6 +57,14 @@ def test_an_empty_team_name_does_not_share_with_everyone(browse, admin):
     assert not model.shares.exists()
 
 
+@pytest.mark.parametrize("download", [False, True])
+def test_a_share_has_the_terms_that_were_ticked(browse, admin, other_team, download):
+    model = add_version(admin).model
+    browse(admin).post(f"/models/{model.pk}/settings/", {"action": "share", "slug": "utilities", "download": download})
+
+    assert [(share.recipient, share.download) for share in model.shares.all()] == [(other_team, download)]
+
+
 def test_upload_and_compare(browse, editor, team):
     pages, fields = browse(editor), {"team": team.pk, "name": "reactor"}
     assert "damaged" in pages.post("/models/upload/", fields | {"file": as_upload(b"junk", "m.msm")}).text

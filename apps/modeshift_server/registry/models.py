@@ -75,7 +75,7 @@ class RegisteredModel(TeamOwned):
     last_number = models.PositiveIntegerField(default=0, editable=False)
     """A deleted version's number is never given again."""
 
-    objects = ModelQuerySet.as_manager()
+    objects = ModelQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["name", "id"]
@@ -140,7 +140,7 @@ class ModelVersion(TeamOwned):
     scores = models.JSONField(default=list)
     warnings = models.JSONField(default=list)
 
-    objects = VersionQuerySet.as_manager()
+    objects = VersionQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["-id"]
@@ -198,7 +198,7 @@ class AliasEntry(TeamOwned):
     is_rollback = models.BooleanField(default=False)
     current = models.BooleanField(default=True)
 
-    objects = AliasQuerySet.as_manager()
+    objects = AliasQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["-id"]

@@ -1,6 +1,8 @@
 """Making, changing and deleting models and versions, and who may."""
 
 import hashlib
+import json
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import uuid4
@@ -24,6 +26,7 @@ from modeshift_server.teams.models import Role, Team, User
 
 MAX_NAME = 200
 MAX_TAGS = 30
+UNSTORABLE = re.compile(r"\\u0000|[\ud800-\udfff]")
 
 
 def register(
@@ -62,6 +65,7 @@ def examine(content: bytes) -> dict[str, Any]:
     """Check a model file, and give the fields of a version that come from it."""
     model = modelfile.load(content)
     profile = model.profile
+    check_storable(profile.model_dump(), "The model's names and settings")
     return {
         "checksum": hashlib.sha256(content).hexdigest(),
         "kind": model.kind,
@@ -169,6 +173,12 @@ def delete_model(model: RegisteredModel, *, by: User) -> None:
 def check_name(name: str) -> None:
     if "@" in name or len(name) > MAX_NAME:
         raise InputError(f"A model's name may have {MAX_NAME} characters, and no '@', which introduces an alias.")
+
+
+def check_storable(value: Any, what: str) -> None:
+    """JSON can spell two kinds of character that a database cannot hold."""
+    if UNSTORABLE.search(json.dumps(value, ensure_ascii=False).replace("\\\\", "")):
+        raise InputError(f"{what} hold a character that is not text.")
 
 
 def lock(model: RegisteredModel) -> RegisteredModel:

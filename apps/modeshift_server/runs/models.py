@@ -52,7 +52,7 @@ class Run(TeamOwned):
     reproduced = models.BooleanField(null=True, help_text="Whether it gave the very file that it set out to reproduce.")
     version = models.OneToOneField(ModelVersion, models.SET_NULL, null=True, related_name="run")
 
-    objects = RunQuerySet.as_manager()
+    objects = RunQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         ordering = ["-job_id"]

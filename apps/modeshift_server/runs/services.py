@@ -22,7 +22,7 @@ from modeshift_server.modes.frozen import FrozenData, freeze
 from modeshift_server.modes.models import Mode
 from modeshift_server.registry.access import require_own_mode, require_owner, require_usable
 from modeshift_server.registry.models import ModelVersion
-from modeshift_server.registry.services import check_name, snapshot
+from modeshift_server.registry.services import check_name, check_storable, snapshot
 from modeshift_server.runs.frozen import given_versions, overlap, repeats_rows, require_signals
 from modeshift_server.runs.models import Run
 from modeshift_server.runs.plugins import DERIVING
@@ -64,6 +64,7 @@ def start_run(order: Order, *, team: Team, by: User, parent: Job | None = None, 
     require_role(by, team, role)
     plugin = find_plugin(order.plugin)
     params = plugin.params.parse(order.params).model_dump(mode="json")
+    check_storable(params, "The settings")
     _check(order, plugin, team)
     data, test = ([s if isinstance(s, dict) else freeze(s, team) for s in side] for side in (order.data, order.test))
     inputs, outputs = _signals(order)
@@ -73,7 +74,7 @@ def start_run(order: Order, *, team: Team, by: User, parent: Job | None = None, 
         raise InputError("The test data shares rows with the data to fit, so its scores would flatter the model.")
     if plugin.role in DERIVING and repeats_rows(data):
         raise InputError("The chosen modes and datasets share rows, so no rows could be held out. Choose each once.")
-    mode = order.mode or (Mode.objects.filter(pk=data[0]["mode"]).first() if len(data) == 1 else None)
+    mode = order.mode or (Mode.objects.filter(pk=data[0]["mode"] or 0).first() if len(data) == 1 else None)
     upload = order.upload
     if isinstance(upload, Recording):
         upload = default_storage.save(f"runs/{uuid4().hex}.parquet", ContentFile(to_parquet(upload)))
@@ -174,10 +175,7 @@ def _signals(order: Order) -> tuple[list[str], list[str]]:
         return inputs, outputs
     theirs_out = list(dict.fromkeys(name for version in order.models for name in version.output_names))
     theirs_in = list(dict.fromkeys(name for v in order.models for name in v.input_names if name not in theirs_out))
-    for kind, given, theirs in (("inputs", inputs, theirs_in), ("outputs", outputs, theirs_out)):
-        if given and set(given) != set(theirs):
-            raise InputError(f"The model's {kind} are {quoted(theirs)}, not {quoted(given)}.")
-    return theirs_in, theirs_out
+    return inputs or theirs_in, outputs or theirs_out  # If those given are not the models', the plugin refuses them.
 
 
 def _title(plugin: Plugin, order: Order, data: list[FrozenData]) -> str:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from modeshift_server.modes.models import Mode
 from modeshift_server.registry.models import ModelVersion
@@ -43,14 +44,11 @@ class DetailsForm(forms.Form):
 
 class ShareForm(forms.Form):
     slug = forms.SlugField(label="Team", required=False, help_text="Its short name, as its team page shows it.")
-    download = forms.TypedChoiceField(
+    download = forms.BooleanField(
         label="They may",
-        choices=[("", "View and run it"), ("yes", "Also download and migrate it")],
-        coerce=bool,
-        empty_value=False,
         required=False,
-        initial="",
-        widget=forms.RadioSelect,
+        initial=False,
+        widget=forms.RadioSelect(choices=[(False, "View and run it"), (True, "Also download and migrate it")]),
     )
     include_rows = forms.BooleanField(label="Downloads may include those training rows", required=False)
 
@@ -59,8 +57,8 @@ class AliasForm(forms.Form):
     alias = forms.CharField(max_length=50, initial="production")
     reason = forms.CharField(max_length=2000)
 
-    def __init__(self, version: ModelVersion, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, initial={"mode": version.mode}, **kwargs)
+    def __init__(self, version: ModelVersion, data: QueryDict | None) -> None:
+        super().__init__(data, initial={"mode": version.mode})
         modes = Mode.objects.filter(team=version.team)
         self.fields["mode"] = forms.ModelChoiceField(
             modes.filter(archived=False) | modes.filter(pk=version.mode_id or 0),
@@ -68,6 +66,10 @@ class AliasForm(forms.Form):
             empty_label=None if version.mode else "No mode",
         )
         self.order_fields(["alias", "mode"])
+
+
+class NoteForm(forms.Form):
+    note = forms.CharField(max_length=10_000, required=False)
 
 
 class ReasonForm(forms.Form):

@@ -36,7 +36,7 @@ def form_url(order: Order) -> str:
             return "mode" if isinstance(source, Mode) else "dataset", source.pk
         return ("mode", source["mode"]) if source["mode"] else ("dataset", source["parts"][0]["version"])
 
-    query = [
+    query: list[tuple[str, Any]] = [
         ("plugin", order.plugin),
         *map(key, order.data),
         *((f"test_{kind}", pk) for kind, pk in map(key, order.test)),
@@ -172,7 +172,7 @@ class RunForm(forms.Form):
             return
         units = [{signal["name"]: signal["unit"] for signal in source.signals} for source in self.sources]
         common = {name: Signal(name, unit).label for name, unit in units[0].items() if all(name in u for u in units)}
-        chosen = {role: self.given.getlist(role) for role in ("inputs", "outputs")}
+        chosen: Any = {role: self.given.getlist(role) for role in ("inputs", "outputs")}
         if not (self.is_bound or any(name in common for names in chosen.values() for name in names)):
             recent = first(Run.objects.visible_to(user), 20).values("inputs", "outputs")
             chosen = next((r for r in recent if r["outputs"] and {*r["inputs"], *r["outputs"]} <= set(common)), chosen)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest
 
@@ -16,3 +18,10 @@ def refusal_shown(request: HttpRequest) -> Iterator[None]:
         yield
     except InputError as refusal:
         messages.error(request, str(refusal))
+
+
+def cleaned(form: forms.Form) -> dict[str, Any]:
+    """The values of a small form that goes with a button, and has no place of its own for errors."""
+    for name, errors in form.errors.items():
+        raise InputError(f"{form[name].label}: {errors[0]}")
+    return form.cleaned_data

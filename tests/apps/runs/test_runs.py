@@ -96,6 +96,7 @@ def test_too_few_rows_fail_the_job_by_name_and_leave_no_version(api, editor, fin
         ({"outputs": []}, "at least one output"),
         ({"params": {"order": 0}}, "order: "),
         ({"params": {"oder": 1}}, "There is no setting 'oder'"),
+        ({"params": {"dead_time": {"u\0": 1}}}, "not text"),
         ({"datasets": []}, "Choose the data"),
         ({"plugin": "evaluate"}, "needs a model"),
     ],

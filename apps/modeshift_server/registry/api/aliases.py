@@ -39,7 +39,7 @@ class AliasEntrySerializer(MoveSerializer):
 
 
 class AliasRecordSerializer(AliasEntrySerializer):
-    version = serializers.PrimaryKeyRelatedField(read_only=True, allow_null=True)  # type: ignore[assignment]
+    version = serializers.IntegerField(source="version_id", read_only=True, allow_null=True)  # type: ignore[assignment]
 
 
 class AliasRequestSerializer(MoveSerializer):

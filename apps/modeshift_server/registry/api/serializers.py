@@ -7,7 +7,7 @@ from modeshift_server.teams.fields import ScopedField, TeamField
 
 def name_of(source: str | None = None) -> serializers.CharField:
     """A related row as its name, or null."""
-    return serializers.CharField(source=source, read_only=True, allow_null=True)  # type: ignore[arg-type]
+    return serializers.CharField(source=source, read_only=True, allow_null=True)
 
 
 class AliasInUseSerializer(serializers.ModelSerializer):
@@ -50,7 +50,7 @@ class VersionUploadSerializer(serializers.Serializer):
     team = TeamField()
     name = serializers.CharField(max_length=200, default="", allow_blank=True, help_text="The model that it joins.")
     mode = ScopedField(queryset=Mode.objects.all(), default=None, allow_null=True)
-    parent = ScopedField(queryset=ModelVersion.objects.all(), default=None, allow_null=True)
+    parent = ScopedField(queryset=ModelVersion.objects.all(), default=None, allow_null=True)  # type: ignore[assignment]
     note = serializers.CharField(max_length=10_000, default="", allow_blank=True)
 
 

@@ -40,7 +40,7 @@ class OrderSerializer(serializers.Serializer):
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
         data = [*given.pop("modes"), *given.pop("datasets")]
         test = [*given.pop("test_modes"), *given.pop("test_datasets")]
-        rest = {name: given.pop(name) for name in ("team", "each", "grid") if name in given}
+        rest: dict[str, Any] = {name: given.pop(name) for name in ("team", "each", "grid") if name in given}
         return {"order": Order(data=data, test=test, **given), **rest}
 
 

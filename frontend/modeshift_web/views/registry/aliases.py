@@ -5,14 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from modeshift.errors import InputError
 from modeshift_server.registry import aliases
 from modeshift_server.registry.access import require_owner
 from modeshift_server.registry.models import AliasEntry, AliasRequest
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
 from modeshift_web.forms.registry import MomentForm, ReasonForm
-from modeshift_web.views.refusals import refusal_shown
+from modeshift_web.views.refusals import cleaned, refusal_shown
 from modeshift_web.views.registry.lookup import visible_model
 
 
@@ -37,7 +36,7 @@ def undo(request: HttpRequest, pk: int) -> HttpResponse:
     entry = get_object_or_404(AliasEntry.objects.visible_to(request.user), pk=pk)
     move = aliases.retire if request.POST.get("action") == "retire" else aliases.roll_back
     with refusal_shown(request):
-        move(entry, by=caller(request), reason=_reason(request))
+        move(entry, by=caller(request), **cleaned(ReasonForm(request.POST)))
     return redirect(entry.model)
 
 
@@ -46,12 +45,5 @@ def decide(request: HttpRequest, pk: int) -> HttpResponse:
     asked = get_object_or_404(AliasRequest.objects.visible_to(request.user), pk=pk)
     approve = request.POST.get("action") == "approve"
     with refusal_shown(request):
-        aliases.decide(asked, by=caller(request), approve=approve, answer=_reason(request))
+        aliases.decide(asked, by=caller(request), approve=approve, answer=cleaned(ReasonForm(request.POST))["reason"])
     return redirect(asked.version.model)
-
-
-def _reason(request: HttpRequest) -> str:
-    form = ReasonForm(request.POST)
-    if not form.is_valid():
-        raise InputError(f"The reason: {form.errors['reason'][0]}")
-    return form.cleaned_data["reason"]

@@ -79,7 +79,8 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect(model)
     elif sharing.is_valid():
         with refusals(sharing):
-            shares.share(model, by=user, **sharing.cleaned_data | ({"slug": None} if action == "share-all" else {}))
+            slug = sharing.cleaned_data.pop("slug")
+            shares.share(model, None if action == "share-all" else slug, by=user, **sharing.cleaned_data)
             return redirect("model-settings", pk)
     elif action:
         with refusal_shown(request):

@@ -13,9 +13,9 @@ from modeshift_server.runs.services import reproduce
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
 from modeshift_web.forms.common import refusals
-from modeshift_web.forms.registry import AliasForm
+from modeshift_web.forms.registry import AliasForm, NoteForm
 from modeshift_web.forms.runs import pick
-from modeshift_web.views.refusals import refusal_shown
+from modeshift_web.views.refusals import cleaned, refusal_shown
 from modeshift_web.views.registry.lookup import rights, visible_version
 from modeshift_web.views.runs.following import provenance
 
@@ -81,5 +81,5 @@ def _act(request: HttpRequest, version: ModelVersion, action: str) -> HttpRespon
         case "archive" | "restore":
             services.update_version(version, by=user, archived=action == "archive")
         case "note":
-            services.update_version(version, by=user, note=request.POST.get("note", "").replace("\0", "")[:10_000])
+            services.update_version(version, by=user, **cleaned(NoteForm(request.POST)))
     return redirect(version)
