@@ -22,13 +22,12 @@ from modeshift.narx.committee import elect
 from modeshift.narx.proposals import Proposals, interleaved, union, windows
 from modeshift.narx.search import Tournament
 from modeshift.narx.searching import Searching
-from modeshift.narx.standings import finalists
+from modeshift.narx.standings import EXACT, finalists
 from modeshift.orders.search import propose_lags
 
 SEATS = 6
 MAX_SEGMENTS = 20
 """Each segment adds its initial states to the unknowns of a state-space model."""
-TIE = 1.1
 
 
 class Auto(Searching):
@@ -44,9 +43,9 @@ class Auto(Searching):
             arx, states = proposals.given, []
         else:
             arx = union(Arx().build(excerpt(data, 6000), Context()).lag_table.values())
-            proposals = replace(proposals, hints=[*_nonlinear_lags(data, ctx, self.budget), arx])
+            proposals = replace(proposals, hints=_nonlinear_lags(data, ctx, self.budget))
             states = _state_spaces(data, proposals.starts, (3, 6, 2))
-        networks, sums = proposals.networks(), proposals.polynomials((3, 2), (20, 8, 40), all_linear=True)
+        networks, sums = proposals.networks(), proposals.polynomials((3, 2), (20, 8, 40), rival=True)
         linear, neural = ([each for each in networks if (each.tier > Tier.LINEAR) == kind] for kind in (False, True))
         return [Plain(arx), *interleaved(neural, states, sums, linear)]
 
@@ -65,9 +64,9 @@ class Auto(Searching):
         if len(models) <= len(data.outputs):
             return super().assemble(data, models)
         apart, together = super().assemble(data, models[:-1]), models[-1]
-        errors = [finalists(tournament.entries)[0].error for tournament in self._tournaments]
-        ratio = errors[-1] / np.mean(errors[:-1])
-        if 1 / TIE < ratio < TIE and errors[-1] > 1e-6:
+        *alone, joint = (finalists(tournament.entries)[0] for tournament in self._tournaments)
+        ratio, tie = joint.error / np.mean([entry.error for entry in alone]), 1.05 + joint.luck / 4
+        if 1 / tie < ratio < tie and joint.error > EXACT:
             return Committee(profile=apart.profile, members=(apart, together))
         for tournament in self._tournaments[:-1] if ratio < 1 else self._tournaments[-1:]:
             for entry in tournament.entries:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from modeshift.auto.realisation import Latent, realise
+from modeshift.auto.realisation import realise
 from modeshift.core.context import Context
 from modeshift.core.lags import flatten
 from modeshift.linear.arx import Arx
@@ -66,15 +66,15 @@ class States(Candidate):
 
     @property
     def depth(self) -> int:
-        return super().depth + self.order
+        return super().depth + self.order + 1
 
     def fit(self, fold: Fold, rng: np.random.Generator) -> Fit:
-        linear = refine(realise(fold, *flatten(self.lags, fold.train.names), self.order), fold, [WHOLE], steps=12)
+        start = realise(fold, *flatten(self.lags, fold.train.names), self.order)
         if not self.units:
-            return linear
-        assert isinstance(linear.dynamics, Latent)
-        start = replace(linear.dynamics, ramps=self.ramps).widened(self.units, self.decay, rng)
-        return refine(start, fold, [WHOLE], steps=60, patience=1e-3, ease=10)
+            return refine(start, fold, [WHOLE], steps=12)
+        # Refining the linear part first would drive its poles to the unit circle, chasing what it cannot explain.
+        start = replace(start, ramps=self.ramps).widened(self.units, self.decay, rng)
+        return refine(start, fold, [WHOLE], steps=70, patience=1e-3, ease=10)
 
     def variants(self) -> list[Candidate]:
         others = [replace(self, order=self.order + 1 + (self.order > 4))]

@@ -56,7 +56,8 @@ def realise(fold: Fold, inputs: Indices, delays: Indices, order: int) -> Latent:
     n_u, width = len(fold.profile.inputs), len(fold.profile.channels)
     outputs = np.arange(n_u, width)
     signals = len(inputs) + len(outputs)
-    depth = max(min(20, len(fold.tape) // (12 * signals), 60 // signals), -(-order // len(outputs)))
+    room = (int(np.diff(fold.segments).max()) - int(delays.max())) // 4
+    depth = max(min(20, len(fold.tape) // (12 * signals), 60 // signals, room), -(-order // len(outputs)))
     columns = np.tile(np.r_[inputs, outputs], depth)
     lags = (np.r_[delays, np.zeros_like(outputs)] + np.arange(1, depth + 1)[:, None]).ravel()
     arx = linear_start(fold, np.r_[columns, inputs], np.r_[lags, delays], light=True, increments=False)

@@ -55,6 +55,10 @@ class Candidate(ABC):
         """What else to try if this does well."""
         return []
 
+    def handicap(self, luck: float) -> float:
+        """A factor on its held-out error, for what folds with this much luck in them cannot show."""
+        return 1.0
+
     def work(self, rows: int) -> float:
         return (20 if self.tier <= Tier.LINEAR else 50) * self.step_work(rows)
 
@@ -89,6 +93,8 @@ class Network(Candidate):
     outputs: int = 1
     fixed: bool = False
     """Whether the user chose the number of units."""
+    tailored: bool = False
+    """Whether a search picked the lags, on the very rows that check it."""
 
     @property
     def name(self) -> str:
@@ -107,14 +113,18 @@ class Network(Candidate):
     def loops(self) -> int:
         return super().loops * self.outputs**2
 
+    def handicap(self, luck: float) -> float:
+        drift = 6 * luck**2 * (self.tier == Tier.INTEGRATING_NETWORK)  # An integrator never forgets an error.
+        return 1 + 2 * luck * self.tailored + drift
+
     def fit(self, fold: Fold, rng: np.random.Generator) -> Fit:
         start = linear_start(fold, *flatten(self.lags, fold.train.names), light=self.light, increments=self.increments)
         return refine(replace(start, ramps=self.ramps).widened(self.units, self.decay, rng), fold, HORIZONS, steps=16)
 
     def variants(self) -> list[Candidate]:
         others = [
-            replace(self, decay=3.0 if self.ramps else 1.0, ramps=not self.ramps),
             replace(self, decay=0.1, ramps=False, units=self.units if self.fixed else self.units * 5 // 3),
+            replace(self, decay=3.0 if self.ramps else 1.0, ramps=not self.ramps),
             replace(self, decay=0.3, ramps=True, light=False),
             replace(self, decay=1.0, ramps=False, light=False),
         ]
@@ -123,11 +133,12 @@ class Network(Candidate):
 
 @dataclass(frozen=True)
 class Sum(Candidate):
-    """A polynomial with at most so many `terms`, besides the constant and, if `all_linear`, the linear ones."""
+    """A polynomial with at most so many `terms`, besides the constant and, if a `rival`, the linear ones."""
 
     degree: int
     terms: int
-    all_linear: bool = False
+    rival: bool = False
+    """Whether it competes with other kinds of model, rather than having to be short."""
     counts: tuple[int, ...] = ()
     """Other numbers of terms to try."""
 
@@ -141,7 +152,7 @@ class Sum(Candidate):
 
     @property
     def size(self) -> int:
-        return min(1 + self.terms + self.regressors * self.all_linear, self.pool)
+        return min(1 + self.terms + self.regressors * self.rival, self.pool)
 
     @property
     def pool(self) -> int:
@@ -153,8 +164,13 @@ class Sum(Candidate):
 
     def fit(self, fold: Fold, rng: np.random.Generator) -> Fit:
         columns, lags = flatten(self.lags, fold.train.names)
-        start = choose_terms(fold, columns, lags, degree=self.degree, most=self.terms, all_linear=self.all_linear)
-        return refine(start, fold, HORIZONS[1:], steps=12)
+        start = choose_terms(fold, columns, lags, degree=self.degree, most=self.terms, all_linear=self.rival)
+        fit = refine(start, fold, HORIZONS[1:], steps=12)
+        return fit._replace(relapse=np.inf) if fold.runs_away(fit.model) else fit
+
+    def handicap(self, luck: float) -> float:
+        """Slow errors mean a polynomial that is only roughly right, and those go far wrong on new inputs."""
+        return min(1 + (luck / 0.16) ** 4, 3) if self.rival else 1
 
     def variants(self) -> list[Candidate]:
         others = [replace(self, terms=count, counts=()) for count in self.counts]

@@ -15,13 +15,10 @@ from modeshift.narx.folds import WARMUP, size
 from modeshift.narx.neural import Neural
 from modeshift.narx.panel import Panel
 from modeshift.narx.search import FOLDS, Tournament
-from modeshift.narx.standings import EXACT, Entry, finalists
+from modeshift.narx.standings import EXACT, SURE, Entry, finalists
 from modeshift.narx.tracking import tracked
 from modeshift.narx.training import WHOLE, Fit, refine
 
-SURE = 0.1
-"""With less luck than this in the folds, more training pays better than more models."""
-DEBUG = []
 MAX_ROWS = 40_000
 OVERFIT = 1.8
 """Networks whose error relapses by more than this cannot be trained without held-out rows to stop them."""
@@ -35,37 +32,46 @@ def elect(tournament: Tournament, budget: float, seats: int, ctx: Context, *, wi
     """A few models, at most `seats`, whose median stays nearest to that of every good model that the budget allows."""
     team = finalists(tournament.entries)
     if team[0].candidate.tier == Tier.ARX:
-        team[0].chosen = True
-        return team[0].candidate.fit(tournament.fold(None, len(tournament.data)), ctx.rng()).model
+        seated = [(team[0], team[0].candidate.fit(tournament.fold(None, len(tournament.data)), ctx.rng()).model)]
+    else:
+        pool = _pool(tournament, team, budget, ctx.part(0, 0.9), widen)
+        # More members than folds pay only where chance plays a large part in each.
+        seats = seats if team[0].candidate.tier >= Tier.NETWORK and team[0].luck >= SURE else FOLDS
+        seated = [pool[i] for i in _nearest(_probe(tournament, [model for _, model in pool], ctx), seats)]
+    for entry, _ in seated:
+        entry.chosen = True
+    members = [model for _, model in seated]
+    model = Panel(profile=tournament.profile, members=members) if len(members) > 1 else members[0]
+    return tracked(model, [fit.errors for fit in team[0].fits], tournament.fold(None, tournament.most))
 
+
+def _pool(
+    tournament: Tournament, team: list[Entry], budget: float, ctx: Context, widen: bool
+) -> list[tuple[Entry, Model]]:
+    """The team's good fits on each fold, and more that the budget pays for."""
     luck, networks, pool = team[0].luck, team[0].candidate.tier >= Tier.NETWORK, []
     fits = [[(entry, entry.fits[number]) for entry in team] for number in range(FOLDS)]
     if tournament.rows > 2 * tournament.most or (luck < SURE and networks):
-        for each, champion in zip(fits, _deepen(tournament, team, budget, ctx.part(0, 0.9), widen), strict=True):
-            each.append(champion)
+        deeper = _deepen(tournament, team, budget, ctx, widen)
+        fits = [[*each, champion] for each, champion in zip(fits, deeper, strict=True)]
+        if tournament.rows > 4 * tournament.most:
+            return [(entry, fit.model) for entry, fit in (min(each, key=lambda pair: pair[1].error) for each in fits)]
     elif np.median([fit.relapse for each in fits for _, fit in each]) < (OVERFIT if networks else 1.1):
-        pool += _refit(tournament, team, budget, ctx.part(0, 0.9))
+        pool += _refit(tournament, team, budget, ctx)
     for each in fits:
         enough = (1.02 + 4 * luck) * min(fit.error for _, fit in each) + EXACT
         pool += [(entry, fit.model) for entry, fit in each if fit.error <= enough]
-
-    if DEBUG:
-        DEBUG[0](pool, luck)
-    seats = seats if networks and luck >= SURE else FOLDS
-    seated = [pool[i] for i in _nearest(_probe(tournament, [model for _, model in pool], ctx), seats)]
-    for entry, _ in seated:
-        entry.chosen = True
-    committee = Panel(profile=tournament.profile, members=[model for _, model in seated])
-    return tracked(committee, [fit.errors for fit in team[0].fits], tournament.fold(None, tournament.most))
+    return pool
 
 
 def _refit(tournament: Tournament, team: list[Entry], budget: float, ctx: Context) -> list[tuple[Entry, Model]]:
     """Fresh fits to all the rows."""
     fold, luck, field = tournament.fold(None, MAX_ROWS), team[0].luck, team
     if (tier := team[0].candidate.tier) >= Tier.NETWORK:
-        # The more luck there is in the ranking, the further down it the field reaches.
-        rest = [e for e in tournament.reserves if e.candidate.tier == tier and e not in team]
-        field = 3 * (team + rest[: int(100 * luck)])
+        # Where errors are large and the ranking is mostly luck, variety does more good than rank.
+        reach = int(100 * luck * min(team[0].error / 0.15, 1) ** 2)
+        rest = [e for e in tournament.reserves if e.candidate.tier == tier and e.candidate.handicap(luck) == 1]
+        field = 5 * (team + [entry for entry in rest if entry not in team][:reach])
     costs = np.cumsum([entry.candidate.work(len(fold.tape)) for entry in field])
     field = field[: max(int((costs <= budget).sum()), 1)]
     message = f"Fitting {quoted(tournament.data.outputs)} on all rows"
@@ -81,8 +87,9 @@ def _deepen(
 
     def deepen(number: int) -> tuple[Entry, Fit]:
         entry = min(team, key=lambda entry: entry.fits[number].score + entry.error)
+        if not (network := entry.candidate.tier >= Tier.NETWORK):
+            entry = max(team, key=lambda entry: entry.candidate.size)  # More rows will bear more terms.
         candidate, start, rng = entry.candidate, entry.fits[number], ctx.rng(number)
-        network = candidate.tier >= Tier.NETWORK
         # The work grows with the weights, and units are added only where the budget also allows more rows.
         each_row = candidate.work(10_000) / 10_000 * (1.8 if network else 1)
         rows = min(budget / FOLDS / each_row, MAX_ROWS)

@@ -17,6 +17,7 @@ from modeshift.linear.structure import excerpt
 WARMUP = 50
 MAX_CHECKS = 24
 CHECKED_ROWS = 8000
+STRETCH = 1.5
 RUNAWAY = 1e3
 """An error of this many deviations stands for any run that diverges."""
 
@@ -71,6 +72,14 @@ class Fold:
             ]
             errors = np.concatenate(runs) / stat(self.profile.outputs, "scale")
         return np.where(np.abs(errors) < RUNAWAY, errors, RUNAWAY)
+
+    def runs_away(self, model: Model) -> bool:
+        """Whether it does so on the training inputs, stretched to beyond their range."""
+        complete, mean = self.train.take(np.isfinite(self.tape).all(axis=1)), stat(self.profile.inputs, "mean")
+        u, y = complete.u, complete.y
+        with np.errstate(all="ignore"):
+            run = model.run(model.start(u[:1], y[:1]), mean + STRETCH * (u - mean))[1]
+            return not (np.abs(run - y[0]) < 20 * stat(self.profile.outputs, "scale")).all()
 
 
 def _checks(data: Recording, block: slice, depth: int, most: int) -> tuple[Check, ...]:

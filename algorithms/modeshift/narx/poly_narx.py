@@ -38,14 +38,15 @@ class PolyNarx(Searching):
         if len(outputs := proposals.data.outputs) > 1:
             raise InputError(f"A polynomial's lags cannot include another output ({quoted(outputs)}). Use narx-bp.")
         degrees = [self.degree] if self.degree else range(MAX_DEGREE, 0, -1)
-        sums = proposals.polynomials(degrees, [self.terms] if self.terms else COUNTS, all_linear=False)
+        sums = proposals.polynomials(degrees, [self.terms] if self.terms else COUNTS, rival=False)
         if not sums:
             raise InputError("These signals and lags give too many terms to choose from. Lower the degree.")
         return sums
 
     def finish(self, tournament: Tournament, budget: float, ctx: Context) -> Model:
         best, *others = ranked(tournament.entries)
-        good = [best, *(e for e in others if len(e.fits) == len(best.fits) and best.tolerates(e.error, best.error))]
+        enough = best.error * (1.01 + best.luck / 4)
+        good = [best, *(e for e in others if len(e.fits) == len(best.fits) and e.error <= enough)]
         entry = min(good, key=lambda entry: sum(len(fit.model.weights()) for fit in entry.fits))
         entry.chosen = True
         # Terms chosen afresh on all the rows may simulate worse than terms that have been validated.

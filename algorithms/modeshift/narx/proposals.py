@@ -52,6 +52,12 @@ class Proposals:
         return plain | {name: curved.get(square, []) for name, square in squares.items()}
 
     @cached_property
+    def searched(self) -> list[SignalLags]:
+        every = (*self.hints, self.found) if not self.given else ()
+        tidy = [{name: lags[name] for name in self.data.names if lags.get(name)} for lags in every]
+        return [lags for lags in tidy if lags]
+
+    @cached_property
     def starts(self) -> list[dict[str, int]]:
         """Sets of inputs, each with its first lag.
 
@@ -64,22 +70,24 @@ class Proposals:
             for lags in (*self.hints, self.found)
         ]
         every = {name: min((start[name] for start in found if name in start), default=0) for name in varying}
-        return distinct(start for start in (every, found[0], found[-1], dict.fromkeys(varying, 0)) if start)
+        return distinct(start for start in (every, found[-1], found[0], dict.fromkeys(varying, 0)) if start)
+
+    @cached_property
+    def grid(self) -> list[SignalLags]:
+        """Plain windows of lags after each set of dead times."""
+        if self.given:
+            return [self.given]
+        ranked = [
+            (i + 1.2 * j, windows(start, width) | windows({self.data.outputs[0]: 1}, order - 1))
+            for i, (order, width) in enumerate([*ORDERS, (2, 1)] if self.smooth else ORDERS)
+            for j, start in enumerate(self.starts)
+        ]
+        return [lags for _, lags in sorted(ranked, key=lambda pair: pair[0])]
 
     @cached_property
     def lag_sets(self) -> list[SignalLags]:
-        if self.given:
-            return [self.given]
-        (output,) = self.data.outputs
-        grid = [
-            (i + 1.5 * j, windows(start, width) | {output: list(range(1, order + 1))})
-            for i, (order, width) in enumerate(ORDERS)
-            for j, start in enumerate(self.starts)
-        ]
-        grid += [(2 * i + 0.5, lags) for i, lags in enumerate(self.hints or [self.found])]
-        every = (lags for _, lags in sorted(grid, key=lambda pair: pair[0]))
-        tidy = ({name: lags[name] for name in self.data.names if lags.get(name)} for lags in every)
-        sets = distinct(lags for lags in tidy if lags)
+        first, *others = self.grid
+        sets = distinct([first, *self.searched, *others])
         # Neighbouring samples of a smooth output say nearly the same, so long windows add little but work.
         return sorted(sets, key=lambda lags: sum(map(len, lags.values()))) if self.smooth else sets
 
@@ -87,7 +95,7 @@ class Proposals:
         """Linear models and networks or, given `units`, only networks of that size."""
         networks = []
         for i, lags in enumerate(self.lag_sets):
-            linear = Network(lags, outputs=len(self.data.outputs))
+            linear = Network(lags, outputs=len(self.data.outputs), tailored=lags not in self.grid)
             room = (MAX_WEIGHTS - linear.size) // (linear.regressors + 2)
             networks += [] if units else [linear]
             if width := units or min(6, max(room, 3 if self.given else 0)):
@@ -101,9 +109,9 @@ class Proposals:
         ]
         return interleaved(networks, integrating[:2])
 
-    def polynomials(self, degrees: Sequence[int], counts: Sequence[int], *, all_linear: bool) -> list[Candidate]:
+    def polynomials(self, degrees: Sequence[int], counts: Sequence[int], *, rival: bool) -> list[Candidate]:
         """With the first of these `counts` of terms, and the others as variants."""
-        sums = [Sum(lags, n, counts[0], all_linear, tuple(counts[1:])) for lags in self.lag_sets for n in degrees]
+        sums = [Sum(lags, n, counts[0], rival, tuple(counts[1:])) for lags in self.lag_sets for n in degrees]
         return [each for each in sums if each.pool <= (10 if self.given else 1) * MAX_POOL]
 
     @cached_property
@@ -126,7 +134,7 @@ def union(tables: Iterable[SignalLags]) -> SignalLags:
     return joined
 
 
-def interleaved(*lists: Sequence[Candidate]) -> list[Candidate]:
+def interleaved(*lists: Sequence[Item]) -> list[Item]:
     return [item for group in zip_longest(*lists) for item in group if item]
 
 

@@ -19,9 +19,11 @@ from modeshift.data.recording import Recording
 from modeshift.narx.candidates import Candidate
 from modeshift.narx.proposals import Proposals, union
 from modeshift.narx.search import Tournament
-from modeshift.narx.standings import ranked
+from modeshift.narx.standings import SURE, ranked
 
 LEADERBOARD = 12
+FEW_ROWS = 150
+"""With fewer, lags found on the earlier rows are too uncertain to keep."""
 
 
 class Searching(Estimator):
@@ -47,16 +49,19 @@ class Searching(Estimator):
         """The model to keep from a tournament that has been played."""
 
     def build(self, data: Recording, ctx: Context) -> Model:
-        return self._search(data, list(self.tournaments(data, ctx.part(0, 0))), ctx, explore=True)
+        fresh = list(self.tournaments(data, ctx.part(0, 0)))
+        return self._search(data, fresh, ctx, [True] * len(fresh))
 
     def rebuild(self, model: Model, data: Recording, ctx: Context) -> Model:
-        if model is not self._built:
+        if model is not self._built or len(data) < FEW_ROWS:
             return self.build(data, ctx)
         again = [
             Tournament(data.select(data.inputs, earlier.data.outputs), [entry.candidate for entry in earlier.reserves])
             for earlier in self._tournaments
         ]
-        return self._search(data, again, ctx, explore=False)
+        # A ranking that can be trusted is worth refining. Otherwise the work goes on more fits, or more rows.
+        explore = [ranked(each.entries)[0].luck < SURE and each.rows <= 2 * each.most for each in self._tournaments]
+        return self._search(data, again, ctx, explore)
 
     def tournaments(self, data: Recording, ctx: Context) -> Iterator[Tournament]:
         """One for each output or, if the given lags make outputs feed each other, one for them all."""
@@ -85,14 +90,14 @@ class Searching(Estimator):
         )
         result.tables.append(Table(title="Leaderboard", columns=columns, rows=shown, caption=caption))
 
-    def _search(self, data: Recording, tournaments: list[Tournament], ctx: Context, *, explore: bool) -> Model:
+    def _search(self, data: Recording, tournaments: list[Tournament], ctx: Context, explore: list[bool]) -> Model:
         models, count = [], len(tournaments)
         for i, tournament in enumerate(tournaments):
             part = ctx.part(i / count, (i + 1) / count)
             budget = self.effort * self.budget * (min(max(tournament.rows / 5000, 1), 16) / count) ** 0.5
-            budget *= max(min(tournament.most, tournament.rows) / 5000, 1) ** 0.5
-            share = 0.7 if explore else 0.4
-            tournament.play(share * budget, part.part(0, share), explore=explore)
+            budget *= max(min(tournament.most, tournament.rows) / 5000, 1)
+            share = 0.75 if explore[i] else 0.4
+            tournament.play(share * budget, part.part(0, share), explore=explore[i])
             models.append(self.finish(tournament, max(budget - tournament.spent, budget / 10), part.part(share, 1)))
         self._tournaments = tournaments
         self._built = self.assemble(data, models)

@@ -15,6 +15,8 @@ EXACT = 1e-7
 """Smaller errors, in deviations, count as equal."""
 HOPELESS = 4.0
 TEAM = 8
+SURE = 0.1
+"""With less luck than this in the folds, a ranking can be trusted."""
 
 
 @dataclass(eq=False)
@@ -23,16 +25,17 @@ class Entry:
     fits: list[Fit] = field(default_factory=list)
     """One for each fold that it reached."""
     chosen: bool = False
+    error: float = np.nan
+    """What it is ranked by: its fits' mean score, times its handicap."""
+    luck: float = np.nan
+    """The relative standard error of one fold's RMSE, which is large if its errors are few or change slowly."""
 
-    @property
-    def error(self) -> float:
-        return max(float(np.mean([fit.score for fit in self.fits])), EXACT) if self.fits else np.nan
-
-    @property
-    def luck(self) -> float:
-        """The relative standard error of one fold's RMSE, which is large if its errors are few or change slowly."""
-        shares = [correlation_time(column) / len(column) for fit in self.fits for column in fit.errors.T]
-        return float(np.sqrt(np.mean(shares) / 2))
+    def add(self, fit: Fit) -> None:
+        self.fits.append(fit)
+        shares = [correlation_time(column) / len(column) for each in self.fits for column in each.errors.T]
+        self.luck = float(np.sqrt(np.mean(shares) / 2))
+        score = float(np.mean([each.score for each in self.fits]))
+        self.error = max(score * self.candidate.handicap(self.luck), EXACT)
 
     def tolerates(self, error: float, best: float) -> bool:
         """Whether `error` is within noise of `best`."""
@@ -67,28 +70,30 @@ def queue(entries: list[Entry]) -> tuple[list[Entry], int]:
 
 
 def finalists(entries: list[Entry]) -> list[Entry]:
-    """The team of the simplest tier that is as good as any. A team is a tier's best entry and those near it."""
+    """The team of the simplest tier that is as good as any."""
     ranking = ranked(entries)
-    done, teams = [entry for entry in ranking if len(entry.fits) == len(ranking[0].fits)], []
-    for tier in sorted({entry.candidate.tier for entry in done}):
-        own = [entry for entry in done if entry.candidate.tier == tier]
-        near = 1.15 + 1.2 * own[0].luck if tier >= Tier.NETWORK else 1.05 + own[0].luck / 2
-        if own[0].error <= (1.1 + own[0].luck / 4 + 3 / len(own[0].fits[0].errors)) * done[0].error:
-            teams.append([entry for entry in own[:TEAM] if entry.error <= near * own[0].error])
-    # If only roughly right, a polynomial runs away on new inputs and an integrator drifts, so they need firmer evidence.
-    doubt = dict.fromkeys([Tier.POLYNOMIAL, Tier.INTEGRATING_NETWORK], 1 + 6 * done[0].luck ** 2)
-    errors = [
-        max(
-            min(_together(team), *(_together([entry]) for entry in team)) * doubt.get(team[0].candidate.tier, 1),
-            2 * EXACT,
-        )
-        for team in teams
-    ]
-    return next(team for team, error in zip(teams, errors, strict=True) if done[0].tolerates(error, min(errors)))
+    best, done = ranking[0], [entry for entry in ranking if len(entry.fits) == len(ranking[0].fits)]
+    teams = [_team([e for e in done if e.candidate.tier == tier]) for tier in sorted({e.candidate.tier for e in done})]
+    teams = [team for team in teams if best.tolerates(team[0].error, 1.07 * best.error)]
+    errors = [_team_error(team) for team in teams]
+    return next(team for team, error in zip(teams, errors, strict=True) if best.tolerates(error, min(errors)))
 
 
-def _together(team: list[Entry]) -> float:
-    """The error of the team's median run."""
-    by_fold = zip(*(entry.fits for entry in team), strict=True)
-    scores = [size(np.median([fit.errors for fit in fits], axis=0)) for fits in by_fold]
-    return float(np.mean(scores))
+def _team(ranking: list[Entry]) -> list[Entry]:
+    """A tier's best entry and those near it, but no more than two with the same lags."""
+    leader, team = ranking[0], list[Entry]()
+    near = 1.15 + 1.2 * leader.luck if leader.candidate.tier >= Tier.NETWORK else 1.05 + leader.luck / 2
+    for entry in ranking:
+        if entry.error <= near * leader.error and sum(e.candidate.lags == entry.candidate.lags for e in team) < 2:
+            team.append(entry)
+    return team[:TEAM]
+
+
+def _team_error(team: list[Entry]) -> float:
+    """Its leader's error or, if it is varied and that is lower, the error of its median run."""
+    leader = team[0]
+    if all(entry.candidate.lags == leader.candidate.lags for entry in team):
+        return leader.error
+    by_fold = zip(*([fit.errors for fit in entry.fits] for entry in team), strict=True)
+    together = float(np.mean([size(np.median(runs, axis=0)) for runs in by_fold]))
+    return min(leader.error, max(together * np.mean([e.candidate.handicap(e.luck) for e in team]).item(), EXACT))

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from modeshift.core.graph import Graph, Tensor
 
 ORDER = 12
-PERSISTENCE = 0.95
+ALLOWANCE = 1.3
+"""On its training rows a model has no bias to correct, so there the forecast may do this much worse."""
+PERSISTENCE = 0.99
 """The least share of a steady error that is expected to last a step. New data drifts more than training data did."""
 
 
@@ -111,7 +113,7 @@ class Tracked(Model):
 
 
 def tracked(model: Model, errors: Sequence[Array], fold: Fold) -> Model:
-    """`model` with a forecast of its error, if that predicts `fold` better one step ahead than it does itself.
+    """`model` with a forecast of its error, unless it predicts `fold` clearly better one step ahead by itself.
 
     `errors` are runs of held-out errors (row, output) of models like it.
     """
@@ -132,7 +134,7 @@ def tracked(model: Model, errors: Sequence[Array], fold: Fold) -> Model:
     )
     wrapped = Tracked(profile=model.profile, plant=model, drift=drift)
     alone, helped = (size(fold.errors(each, one_step=True)) for each in (model, wrapped))
-    return wrapped if helped + 1e-7 < alone else model
+    return wrapped if helped + 1e-7 < ALLOWANCE * alone else model
 
 
 def autoregression(past: Array, present: Array) -> Array:

@@ -7,7 +7,6 @@ from modeshift.auto.auto import Auto
 from modeshift.core.prediction import free_run_error
 from modeshift.data.recording import Recording
 from modeshift.linear.arx import Arx
-from modeshift.linear.model import ArxModel
 from modeshift.testing import check_plugin
 from tests.library.known import plant_p, record, steps, white
 from tests.library.narx.plants import bilinear, coupled, saturating
@@ -21,7 +20,7 @@ def test_it_keeps_the_plugin_contract():
 def test_arx_wins_on_a_linear_plant(noise):
     u = steps(600, 3)
     result = modeshift.run("auto", record(u, plant_p(u) + noise * white(600, 1)), budget=0.1)
-    assert isinstance(result.model, ArxModel)
+    assert result.model.describe().startswith("Linear ARX")
     assert [row["model"] for row in result.values["leaderboard"] if row["kept"]] == ["Linear ARX"]
     assert free_run_error(result.model, record(white(200, 2), plant_p(white(200, 2)))) < noise + 1e-9
 
