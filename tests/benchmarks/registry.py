@@ -30,7 +30,9 @@ def run(options):
         server.finished(jobs["arx"])  # Compiles.
         if "fit" in parts:
             table(
-                "From the request to the result of arx on 1,000 rows", ["Median s", "Worst s"], [fit(server, dataset)]
+                "From the request to the result of arx on 1,000 rows",
+                ["Median s", "Worst s", "CPU s, all processes"],
+                [fit(server, dataset)],
             )
         if "predict" in parts:
             jobs["narx-bp"] = fits.fit(client, dataset, "narx-bp")
@@ -43,13 +45,17 @@ def run(options):
 
 
 def fit(server, dataset):
-    seconds = []
+    def cpu():
+        web = psutil.Process(server.process.pid)
+        return sum(sum(process.cpu_times()[:4]) for process in (web, *web.children(recursive=True)))
+
+    seconds, before = [], cpu()
     for _ in range(5):
         start = time.perf_counter()
         job = server.finished(fits.fit(server.client(), dataset))
         server.client().get(f"runs/{job['id']}/result/").raise_for_status()
         seconds.append(time.perf_counter() - start)
-    return float(np.median(seconds)), max(seconds)
+    return float(np.median(seconds)), max(seconds), (cpu() - before) / len(seconds)
 
 
 def predictions(server, jobs):

@@ -32,6 +32,12 @@ def test_a_model_is_offered_only_data_that_has_its_inputs(browse, editor, team):
     assert browse(editor).get(url).context["form"].fields["dataset"].choices == [(data.pk, str(data))]
 
 
+def test_with_no_input_ticked_the_other_signals_are_the_inputs(editor, start):
+    start(dataset=add_data(editor).pk, inputs=[])
+
+    assert Run.objects.get().inputs == ["u"]
+
+
 def test_a_waiting_job_shows_its_place_and_that_no_worker_runs(browse, editor, start):
     data = add_data(editor)
     start(dataset=data.pk)

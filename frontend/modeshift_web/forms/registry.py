@@ -1,5 +1,6 @@
 """Forms for models, their aliases and their shares."""
 
+from datetime import datetime
 from typing import Any
 
 from django import forms
@@ -80,3 +81,8 @@ class ReasonForm(forms.Form):
 
 class MomentForm(forms.Form):
     at = forms.DateTimeField(label="In use at", widget=forms.DateTimeInput({"type": "datetime-local", "step": 1}))
+
+    def clean_at(self) -> datetime:
+        if not 1970 <= self.cleaned_data["at"].year <= 9000:
+            raise forms.ValidationError("Give a year from 1970 to 9000.")
+        return self.cleaned_data["at"]

@@ -26,6 +26,8 @@ from modeshift_web.forms.schema import SchemaForm
 from modeshift_web.views.lookup import whole_number
 
 MOST_OFFERED = 200
+MOST_ASSUMED = 12
+"""With more signals than this, the inputs must be ticked."""
 
 
 def form_url(order: Order) -> str:
@@ -93,6 +95,7 @@ class RunForm(forms.Form):
         super().__init__(given if posted else None, initial=given.dict())
         self.plugin, self.given = plugin, given
         self.picked: dict[str, list[Any]] = {}
+        self.assumed_inputs: list[str] = []
         plugins = sorted(catalogue().available.values(), key=lambda each: list(PluginRole).index(each.role))
         titles = [(each.id, each.title) for each in plugins]
         self.fields["plugin"] = forms.ChoiceField(
@@ -137,7 +140,7 @@ class RunForm(forms.Form):
             data=self.sources,
             test=[*self.picked.get("test_mode", ()), *self.picked.get("test_dataset", ())],
             models=self.picked.get("model", ()),
-            inputs=given.get("inputs", ()),
+            inputs=given.get("inputs") or [name for name in self.assumed_inputs if name not in given["outputs"]],
             outputs=given.get("outputs", ()),
             params=self.settings.values,
             seed=given["seed"] or 0,
@@ -176,13 +179,18 @@ class RunForm(forms.Form):
         if not (self.is_bound or any(name in common for names in chosen.values() for name in names)):
             recent = first(Run.objects.visible_to(user), 20).values("inputs", "outputs")
             chosen = next((r for r in recent if r["outputs"] and {*r["inputs"], *r["outputs"]} <= set(common)), chosen)
-        for role, about in (("inputs", "What drives the process."), ("outputs", "What the model should predict.")):
+        if self.plugin.needs.inputs and len(common) <= MOST_ASSUMED:
+            self.assumed_inputs = list(common)
+        drives = "What drives the process." + " With none ticked: every signal but the outputs." * bool(
+            self.assumed_inputs
+        )
+        for role, about in (("inputs", drives), ("outputs", "What the model should predict.")):
             needed = getattr(self.plugin.needs, role)
             self.initial[role] = chosen[role]
             self.fields[role] = forms.MultipleChoiceField(
                 label=role.capitalize() + ("" if needed else " (optional)"),
                 choices=list(common.items()),
-                required=needed,
+                required=needed and not (role == "inputs" and self.assumed_inputs),
                 widget=forms.CheckboxSelectMultiple,
                 help_text=about if common else "The chosen data have no signal in common.",
                 error_messages={"required": "Choose at least one."},
