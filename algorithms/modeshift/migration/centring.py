@@ -81,7 +81,8 @@ def in_mode(model: Kind, data: Recording) -> Kind:
     before = probe_run(root, Migrated.around(root), stat(old.outputs, "mean"))[SETTLING:]
     after = probe_run(model, mapping, np.nanmean(data.y, axis=0))[SETTLING:]
     stretch = after.std(axis=0) / before.std(axis=0)
-    sane = (stretch > 1 / MAX_STRETCH) & (stretch < MAX_STRETCH)
+    # Where the probe shows nothing, as when a run drifts away, the base's range is only moved to the new level.
+    sane = (np.abs(np.log(stretch)) < np.log(MAX_STRETCH)) & (before.std(axis=0) < 3 * stat(old.outputs, "scale"))
     shift = after.mean(axis=0) - stretch * before.mean(axis=0)
     slopes = np.r_[1 / mapping.slope, np.where(sane, stretch, 1)]
     level = np.nanmean(data.y, axis=0) - stat(old.outputs, "mean")

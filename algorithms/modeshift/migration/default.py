@@ -22,7 +22,7 @@ REACH = 1.3
 """A correction may move the output on the probe by this many times the error that prompted it, and more if…"""
 MANY_MOVES = 10
 """…the slowest input has moved about this many times."""
-LEAST_EVIDENCE = 7
+LEAST_EVIDENCE = 12
 """Rows times their error in deviations, at which half of a correction is kept. No model is right on every few rows."""
 
 

@@ -65,7 +65,7 @@ class Samples:
         for rows in sorted(pieces, key=len, reverse=True)[:MAX_RUNS]:
             if sum(len(run.u) for run in runs) < most:
                 span = slice(rows[0], rows[-1] + 1)
-                warm = rows[: len(rows) // 3]
+                warm = rows[: len(rows) // 2]
                 runs.append(Run(u[span], y[span], warm[warm < rows[0] + max(base.history, 1)][-1] - rows[0] + 1))
         return cls(tuple(runs), stat(base.profile.outputs, "scale"))
 

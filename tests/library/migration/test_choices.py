@@ -132,3 +132,18 @@ def test_pretuning_needs_conditions_that_differ(plant):
     modes = [replace(plant(50), conditions={"load": load}) for load in (1.0, 2.0)]
     with pytest.raises(InputError, match="'odd' has no value for the condition 'load'"):
         pretune([*modes, replace(plant(50), name="odd")], Context())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["default", "iosbc-de", "iosbc-ga", "iosbc-pso", "fine-tune"])
+def test_the_default_network_migrates_by_every_method(committee, bent_plant, rmse, method):
+    model = Migrator(method=method, generations=10).migrate(committee, bent_plant(80, seed=1, gain=1.3, offset=0.2))
+    test = bent_plant(200, seed=2, gain=1.3, offset=0.2)
+    assert rmse(model, test) < rmse(committee, test)
+    check_model(model, test)
+    assert_exports(model)
+
+
+@pytest.fixture(scope="module")
+def committee(bent_plant):
+    return NarxBp().build(bent_plant(400), Context())

@@ -98,3 +98,10 @@ def test_pretuning_gives_a_model_for_a_mode_with_no_data(base, plant, rmse):
     assert beyond.verdict.startswith("This is extrapolation")
     assert beyond.grade in ("unknown", "poor")
     assert beyond.model.base is result.model.base
+
+
+def test_an_unstable_base_is_not_passed_off_as_usable(base, plant, quick_network):
+    unstable = base.replace(coefficients=1.2 * base.coefficients)
+    result = modeshift.run("migration", plant(150, seed=1), model=unstable)
+    assert result.grade == "poor"
+    assert result.model.profile.outputs[0].std < 3 * base.profile.outputs[0].std
