@@ -22,6 +22,9 @@ MAX_FITTED = 1500
 """Longer records are thinned to this many rows after simulation."""
 STRIDE = 1.5
 """How many prior deviations a nonlinear number may move in one step."""
+SCAN_NOISE = (32.0, 0.05)
+JUMP = 10
+"""How much lower -2 log probability must be at another dead time, to jump there."""
 
 
 class Tangent(NamedTuple):
@@ -53,9 +56,8 @@ class Problem:
         stretch, shift = np.split(remap[0], 2)
         slope = self.start.slope * np.exp(stretch)
         bias = self.start.bias + (self.start.slope - slope) * self._level + shift * self.correction.input_scale
-        return self.correction.apply(
-            self.start, self.start.changes + self.priors.untie(changes), slope=slope, bias=bias
-        )
+        changes = self.start.changes + self.priors.untie(changes)
+        return self.correction.apply(self.start, changes, slope=slope, bias=bias)
 
     def improve(self, numbers: Array, free: NDArray[np.bool_], *, hedged: bool) -> Array:
         """One Gauss-Newton step in the `free` columns: to the best fit or, if `hedged`, to the posterior mean."""
@@ -92,9 +94,9 @@ class Problem:
         delays = correction.by_input(numbers[:, :count])[..., DELAY]
         spreads = correction.by_input(self.priors.deviations[:, :count])[..., DELAY]
         tries = np.linspace(-4, 4, 33)
+        moves = np.r_[[0 * delays], tries[:, None, None] * spreads - delays]  # The first stays put.
         weights = correction.response.warped(
-            correction.speeds(changes),
-            correction.by_input(self.start.changes)[..., DELAY] + np.r_[[delays], tries[:, None, None] * spreads],
+            correction.speeds(changes), correction.by_input(changes)[..., DELAY] + moves
         )
         fitted = correction.weights(changes)
         filters = tangent.filters.reshape(len(tangent.errors), -1, len(self._level))
@@ -102,12 +104,12 @@ class Problem:
             kept, rows = self._rows(tangent.errors[:, j], tangent.fading[:, j])
             own = filters[kept, :, i] / self.samples.scale[j]
             target = tangent.errors[kept, j] + own @ fitted[j, :, i]
-            whitened = rows.whiten(np.column_stack([target, own @ weights[:, j, i].T]), (32.0, 0.05))[0]
+            whitened = rows.whiten(np.column_stack([target, own @ weights[:, j, i].T]), SCAN_NOISE)[0]
             target, paths = whitened[:, 0], whitened[:, 1:]
             explained = (target @ paths).clip(0) ** 2 / (paths**2).sum(axis=0).clip(1e-300)
             unlikely = rows.free * np.log((target @ target - explained).clip(1e-300))
             best = np.argmin(unlikely[1:] + tries**2)
-            if unlikely[1 + best] + tries[best] ** 2 + 10 < unlikely[0]:
+            if unlikely[1 + best] + tries[best] ** 2 + JUMP < unlikely[0]:
                 delays[j, i] = tries[best] * spreads[j, i]
         return numbers
 

@@ -49,8 +49,9 @@ class Samples:
     @classmethod
     def of(cls, base: Model, data: Recording, most: int = MAX_ROWS) -> Self:
         data = align(base, data)
-        if empty := [name for name in base.outputs if not np.isfinite(data[name]).any()]:
-            raise InputError(f"Migration needs measured values of {quoted(empty)} in the new mode.")
+        if not base.inputs:
+            raise InputError("A model with no inputs cannot be migrated. Fit it afresh to the new mode.")
+        _require_outputs(base, data.y)
         u, y = data.u, data.y
         measured = np.isfinite(y).sum(axis=1) > 0
         pieces = []
@@ -67,6 +68,7 @@ class Samples:
                 span = slice(rows[0], rows[-1] + 1)
                 warm = rows[: len(rows) // 2]
                 runs.append(Run(u[span], y[span], warm[warm < rows[0] + max(base.history, 1)][-1] - rows[0] + 1))
+        _require_outputs(base, np.vstack([run.y[run.warmup :] for run in runs]))
         return cls(tuple(runs), stat(base.profile.outputs, "scale"))
 
     @cached_property
@@ -90,3 +92,8 @@ class Samples:
         """The free-run RMSE, in deviations; infinite if the run diverges."""
         error = np.sqrt(np.mean(((self.y - self.simulate(model)) / self.scale)[np.isfinite(self.y)] ** 2))
         return float(error) if np.isfinite(error) else np.inf
+
+
+def _require_outputs(base: Model, y: Array) -> None:
+    if empty := [name for name, column in zip(base.outputs, y.T, strict=True) if not np.isfinite(column).any()]:
+        raise InputError(f"Migration needs measured values of {quoted(empty)} in the new mode, past its first rows.")

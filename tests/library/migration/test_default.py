@@ -82,7 +82,12 @@ def test_outputs_migrate_separately(plant, rmse):
 
     model = migrate(Arx().build(both(800, 0), Context()), both(150, 1, **FASTER))
     assert [r.gain for r in step_responses(model)] == pytest.approx([3, -1], rel=0.05)
-    check_model(model, both(80, 2, **FASTER))
+    check_model(model, data := both(80, 2, **FASTER))
+
+    values = data.values.copy()
+    values[1:, 2] = np.nan
+    with pytest.raises(InputError, match="measured values of 'z'"):
+        migrate(model, replace(data, values=values))
 
 
 def test_an_integrator_gets_its_new_gain(plant, rmse):
