@@ -48,7 +48,7 @@ def scenarios(options):
             published = rms((ours(data, start, **paper) - data.y)[start:])
             figures.append([rms((floor - data.y)[start:]), default, published, rival, last, frozen])
         floor, default, *others = np.mean(figures, axis=0).tolist()
-        return name, floor, default, f"{default / floor - 1:+.1%}", *others
+        return name, floor, default, f"{default / floor - 1:+.0%}", *others
 
     columns = ["Scenario", "Floor", "Default", "Above floor", "3D-OMSVR-SGD", "KL + LS-SVM", "Last value", "Frozen"]
     table("Simulated plants: one-step RMSE", columns, (row(name, *rest) for name, rest in SCENARIOS.items()))

@@ -1,7 +1,9 @@
+from contextlib import suppress
+
 import psutil
 import pytest
 
-from tests.servers import Server
+from tests.servers import Server, has_ended, wait_until
 from tests.services.programs import production
 from tests.streaming import check_exactly_once
 
@@ -13,12 +15,13 @@ def test_several_web_processes_learn_each_sample_once_though_all_are_killed(post
     with Server(tmp_path, "--no-worker", env=env) as server:
 
         def crash():
-            children = psutil.Process(server.process.pid).children()
+            children = psutil.Process(server.process.pid).children(recursive=True)
             assert len(children) >= 3
             server.kill()
             for child in children:
-                child.kill()
-            psutil.wait_procs(children, 10)
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
+            wait_until(lambda: all(has_ended(child.pid) for child in children), "the web processes to end")
             server.start()
 
         check_exactly_once(server, crash)
