@@ -13,6 +13,7 @@ from modeshift_server.streams.models import Stream
 
 MAX_SAMPLES, MAX_VALUES = 5000, 200_000
 EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
+Name = Annotated[str, Field(max_length=1000)]  # With a limit, pydantic also checks that it is valid Unicode.
 
 
 class PostedSample(BaseModel):
@@ -24,7 +25,7 @@ class PostedSample(BaseModel):
     time: AwareDatetime | Annotated[float, Field(strict=True, ge=-1e11, le=1e11)] | None = Field(
         None, description="When it was measured: seconds, or an ISO date with its offset."
     )
-    values: dict[str, float | None] = Field(description="By signal name. Null is a missing value.")
+    values: dict[Name, float | None] = Field(description="By signal name. Null is a missing value.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

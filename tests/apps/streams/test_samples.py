@@ -148,3 +148,20 @@ def test_drift_raises_one_alarm_that_ends_with_it_and_a_spike_raises_none(monito
 def test_a_prediction_that_overflows_is_null(start, editor):
     sender = start(add_version(editor, "steep", gain=50.0))
     assert sender.send([p(u=1e308, step=0), p(u=1e308, step=1)])["next"] == {"y": None}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "null",
+        '{"samples": 5}',
+        '{"sample": []}',
+        '{"step": 0, "values": {"u": 1, "\\ud800": 1}}',
+        '{"step": 0, "values": {"u": 1%s}}' % ("0" * 400),
+        '{"time": NaN, "values": {"u": 1}}',
+        '{"time": "0001-01-01T00:00:00+10:00", "values": {"u": 1}}',
+    ],
+    ids=range(7),
+)
+def test_a_malformed_body_is_refused(monitor, body):
+    assert monitor.client.post(f"{monitor.url}samples/", body, content_type="application/json").status_code == 400
