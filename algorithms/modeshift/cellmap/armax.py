@@ -15,7 +15,10 @@ from modeshift.core.context import Context
 from modeshift.core.estimator import Estimator
 from modeshift.data.recording import Array, Recording
 from modeshift.errors import InputError
+from modeshift.linear.structure import excerpt
 
+MAX_VALUES = 16_000
+"""Rows times outputs."""
 RADIUS = 0.99
 """The noise model's poles stay within this, so that residuals can be computed."""
 UNFILTERED = 100
@@ -49,7 +52,7 @@ class Armax(Estimator):
     criterion: Literal["bic", "aic"] = Field("bic", description="How the ARMAX's orders are chosen.")
 
     def build(self, data: Recording, ctx: Context) -> ArmaxModel:
-        return self.solve(self.equations(data), ctx)
+        return self.solve(self.equations(sample(data)), ctx)
 
     def equations(self, data: Recording) -> Equations:
         if self.orders and not (min(self.orders[:2]) >= 1 and self.orders[2] >= 0 and max(self.orders) <= 20):
@@ -69,6 +72,11 @@ class Armax(Estimator):
         gains[[0, order] if noise else 0] = np.eye(n_y)
         fields = equations.fields(order, width, noise, np.arange(best.theta.shape[1])[:, None])
         return ArmaxModel(**fields, coefficients=best.theta.T, gains=gains.reshape(-1, n_y))
+
+
+def sample(data: Recording) -> Recording:
+    """The rows that a fit reads."""
+    return excerpt(data, max(MAX_VALUES // len(data.outputs), 2000), blocks=16)
 
 
 def _search(equations: Equations, best: Fit, price: float, ctx: Context) -> Fit:

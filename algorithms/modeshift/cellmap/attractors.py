@@ -64,22 +64,23 @@ def sample_records(plane: Plane, count: int) -> Indices:
     return order[np.unique(np.r_[across, spread(len(order), count // 2)])]
 
 
-def objections(ends: Ends, halves: tuple[Model, ...], dwell: int) -> list[str]:
+def objections(ends: Ends, witnesses: tuple[Model, ...], dwell: int) -> list[str]:
     """For each orbit, why it may not be the plant's; empty if nothing speaks against it.
 
-    A lone steady state among the recorded values needs no more evidence: the plant has to settle somewhere.
+    A lone steady state among the recorded values needs no stay there: the plant has to settle somewhere.
     """
     plane = ends.plane
     low, high = np.nanmin(plane.data.y, axis=0), np.nanmax(plane.data.y, axis=0)
+    jumped, latest = _jumps(ends) if len(ends.orbits) > 1 else (False, None)
 
     def objection(orbit: Orbit) -> str:
         among = (np.abs(orbit.centre.clip(low, high) - orbit.centre) <= CLOSE / 2 * (high - low)).all()
-        if len(ends.orbits) == 1 and orbit.steady and among:
-            return ""
-        if not stays_near(plane, orbit, ends.u, dwell):
+        if not (len(ends.orbits) == 1 and orbit.steady and among) and not stays_near(plane, orbit, ends.u, dwell):
             return "the data never stays there at such inputs"
-        if not all(_recurs(half, orbit, ends) for half in halves):
-            return "a fit to half of the rows lacks it"
+        if orbit is not latest and jumped:
+            return "the data gets to and from it only by jumps, as when a sensor or an unmeasured input shifts"
+        if not all(_recurs(witness, orbit, ends) for witness in witnesses):
+            return "another fit to the same data lacks it"
         return ""
 
     return [objection(orbit) for orbit in ends.orbits]
@@ -106,7 +107,21 @@ def stays_near(plane: Plane, orbit: Orbit, u: Array, dwell: int) -> bool:
     return bool(((means.min(axis=0) - slack <= u) & (u <= means.max(axis=0) + slack)).all())
 
 
-def _recurs(half: Model, orbit: Orbit, ends: Ends) -> bool:
+def _jumps(ends: Ends) -> tuple[bool, Orbit]:
+    """Whether the data changes sides between the orbits, but never as the model foresees; and its last side."""
+    plane = ends.plane
+    centres = np.array([orbit.centre for orbit in ends.orbits]) / plane.span
+    rows, y = usable_rows(plane.data, 1), plane.data.y / plane.span
+    sides = np.square(np.nan_to_num(y)[:, None] - centres).sum(axis=2).argmin(axis=1)
+    changes = rows[sides[rows] != sides[rows - 1]]
+    gaps = np.linalg.norm(centres[sides[changes]] - centres[sides[changes - 1]], axis=1)
+    surprises = np.linalg.norm(y[changes] - plane.predicted[changes] / plane.span, axis=1)
+    return bool(len(changes) and (surprises > gaps / 2).all()), ends.orbits[sides[rows[-1]]]
+
+
+def _recurs(witness: Model, orbit: Orbit, ends: Ends) -> bool:
     span = ends.plane.span
-    again = settle(half, half.state_from_lags(orbit.path[None, ::-1][:, : half.history], ends.u)[0], ends.u, span)
+    again = settle(
+        witness, witness.state_from_lags(orbit.path[None, ::-1][:, : witness.history], ends.u)[0], ends.u, span
+    )
     return again is not None and again.steady == orbit.steady and again.matches(orbit, span, CLOSE)

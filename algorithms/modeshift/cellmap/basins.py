@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ CELLS = {1: 400, 2: 100}
 FEWEST_CELLS = 24
 MAX_WORK = 2e8
 """Points times steps times state size, past which a default grid is made coarser."""
+LIKELY = 0.25
 BACKING = 0.04
 """A record backs the cells within this share of the grid's width."""
 
@@ -52,7 +54,7 @@ class Basins:
     fates: Fates
     """With a column for each attractor, and a last one for leaving the grid. The sink has no row."""
     agreement: float
-    """The share of recorded states whose run, with the whole state, ends where their cell most likely does."""
+    """The share of recorded states whose run, with the whole state, ends where their cell is likely to."""
     ends: Ends
 
     @cached_property
@@ -72,7 +74,7 @@ def map_basins(
     u: Array,
     ctx: Context,
     *,
-    halves: tuple[Model, ...] = (),
+    witnesses: tuple[Model, ...] = (),
     cells: int | None = None,
     steps: int | None = None,
 ) -> Basins:
@@ -80,6 +82,9 @@ def map_basins(
     ctx.progress(0.0, "Running the model from recorded states")
     ends, starts = Ends(plane, u), sample_records(plane, STARTS)
     destinations = ends.follow(plane.records[starts])
+    if ends.beyond and not ends.orbits and not plane.also:
+        wider = replace(plane, also=(ends.beyond[0].box,))
+        return map_basins(wider, u, ctx, witnesses=witnesses, cells=cells, steps=steps)
     steps = steps or _map_time(ends)
     embedding = plane.embedding(u)
     dimensions = len(embedding) - 1
@@ -91,13 +96,15 @@ def map_basins(
     targets = _targets(matrix, grid, ends)
     orbits = ends.orbits if ends.isolated else []
     fates = Fates(*(column[:-1] for column in absorb(matrix, targets)))
-    reasons = objections(ends, halves, steps) if orbits else []
+    reasons = objections(ends, witnesses, steps) if orbits else []
     shares = fates.probability.mean(axis=0)[:-1].tolist()
     order = sorted(range(len(orbits)), key=lambda i: (bool(reasons[i]), orbits[i].centre.tolist()))
 
-    likeliest = np.r_[fates.probability.argmax(axis=1), len(orbits)][grid.locate(plane.points[starts])]
-    stayed = likeliest < len(orbits)  # A run may leave the grid and come back, so the sink contradicts nothing.
-    agreement = float(np.mean(likeliest[stayed] == destinations[stayed])) if stayed.any() else float(not orbits)
+    chances = fates.probability[grid.locate(plane.points[starts]).clip(max=grid.size - 1)]
+    # A run may leave the grid and come back, so the sink contradicts nothing.
+    agreement = (
+        float(np.mean(chances[np.arange(len(starts)), destinations] + chances[:, -1] >= LIKELY)) if orbits else 1.0
+    )
     columns = [*order, len(orbits)]
     fates = fates._replace(probability=fates.probability[:, columns], domiciles=fates.domiciles[:, columns])
     attractors = [Attractor(orbits[i], shares[i], reasons[i]) for i in order]
@@ -124,14 +131,19 @@ def _targets(matrix: csr_array, grid: Grid, ends: Ends) -> Indices:
 
     outside = len(ends.orbits)
     targets = np.where(groups == TRANSIENT, TRANSIENT, np.where(destinations == NOWHERE, outside, destinations)[groups])
-    own = [np.unique(grid.locate(plane.project(orbit.path[1:], orbit.path[:-1]))) for orbit in ends.orbits]
+    own = [_touched(grid, plane.project(orbit.path[1:], orbit.path[:-1])) for orbit in ends.orbits]
     for number, cells in enumerate(own):  # A coarse grid can join attractors in one group, which is then neither's.
         joined = groups[cells[(targets[cells] != number) & (groups[cells] != TRANSIENT)]]
         targets[np.isin(groups, joined)] = TRANSIENT
     for number, cells in enumerate(own):
         targets[cells] = number
-    targets[grid.sink] = outside
     return targets
+
+
+def _touched(grid: Grid, points: Array) -> Indices:
+    """The cells within half a cell of the points, so that it does not matter on which side of a face they fall."""
+    corners = np.array(list(product((-0.5, 0.5), repeat=len(grid.shape)))) * grid.widths
+    return np.setdiff1d([grid.locate(points + corner) for corner in corners], grid.sink)
 
 
 class Branch(NamedTuple):
@@ -142,7 +154,7 @@ class Branch(NamedTuple):
     objection: str
 
 
-def sweep(basins: Basins, column: int, values: Array, halves: tuple[Model, ...], ctx: Context) -> list[Branch]:
+def sweep(basins: Basins, column: int, values: Array, witnesses: tuple[Model, ...], ctx: Context) -> list[Branch]:
     """The attractors as one input takes these values and the others stay held."""
     plane = basins.plane
     starts = plane.records[sample_records(plane, STARTS // 4)]
@@ -152,6 +164,8 @@ def sweep(basins: Basins, column: int, values: Array, halves: tuple[Model, ...],
         ends.follow(starts)
         if not ends.isolated:
             return []
-        return [Branch(value, *pair) for pair in zip(ends.orbits, objections(ends, halves, basins.steps), strict=True)]
+        return [
+            Branch(value, *pair) for pair in zip(ends.orbits, objections(ends, witnesses, basins.steps), strict=True)
+        ]
 
     return [branch for found in ctx.map(at, values.tolist(), "Sweeping an input") for branch in found]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from modeshift.data.clustering import MIN_CLASS_SHARE, SCAN_POINTS, Projection, choose_eps, spread
+from modeshift.data.clustering import MIN_CLASS_SHARE, MIN_POINTS, SCAN_POINTS, Projection, choose_eps, spread
 from modeshift.data.dbscan import NOISE, dbscan, renumbered
 from modeshift.data.recording import Array, Indices, Recording
 
@@ -65,12 +65,17 @@ def find_classes(
         names = [modes[i][0] for i in np.unique(labels[complete])]
         return Classes(data, y, projection, renumbered(labels), names, None)
     points = projection(y[complete])
-    eps = eps or choose_eps(points)
-    found = dbscan(points, eps)
+    eps = eps or choose_eps(points, _min_points(min(len(points), SCAN_POINTS)))
+    found = dbscan(points, eps, _min_points(len(points)))
     large = np.bincount(found + 1)[found + 1] >= MIN_CLASS_SHARE * len(found)
     found = np.where(large, found, NOISE)
     labels[complete] = renumbered(found) if (found != NOISE).any() else 0
     return Classes(data, y, projection, labels, [f"Class {i + 1}" for i in range(labels.max() + 1)], eps)
+
+
+def _min_points(rows: int) -> int:
+    """Density is judged by share, so that more rows of a change-over do not join two classes."""
+    return max(MIN_POINTS, round(MIN_CLASS_SHARE * rows))
 
 
 def _moving_mean(data: Recording, window: int) -> Array:

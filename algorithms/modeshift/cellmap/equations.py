@@ -15,10 +15,11 @@ from modeshift.core.profile import Profile
 from modeshift.data.recording import Array, Indices, Recording
 from modeshift.errors import InputError
 from modeshift.linear.regression import standardised
-from modeshift.linear.structure import find_lags
+from modeshift.linear.structure import Limits, Search
 
 MAX_ORDER = 6
 MIN_ROWS = 20
+RESTART = 800
 EXACT = 1e-12
 """A residual variance, in standard units, below which no fit is better than another."""
 
@@ -34,17 +35,17 @@ class Equations:
     """The lags at which each input first acts on an output."""
 
     @classmethod
-    def of(cls, data: Recording, max_order: int | None = None, delays: SignalLags | None = None) -> Equations:
-        """By default, the delays are found from the data, and the order is as high as its segments can spare."""
+    def of(cls, data: Recording, max_order: int | None = None) -> Equations:
+        """The delays are found from the data. By default, the order is as high as its segments can spare."""
         lengths = [rows.stop - rows.start for rows in data.segments()]
         if sum(lengths) < MIN_ROWS:
             raise InputError(f"Too few rows: {sum(lengths)} have a value for every signal, and {MIN_ROWS} are needed.")
         moving = [name for name in data.inputs if np.nanmax(data[name]) > np.nanmin(data[name])]
-        if delays is None:
-            found = find_lags(data).values() if moving else ()
-            delays = {name: sorted({lags[name][0] for lags in found if lags.get(name)}) or [1] for name in moving}
+        standard = standardised(data)[0]
+        found = [Search(standard, name, Limits(), coupled=True).best() for name in data.outputs] if moving else []
+        delays = {name: sorted({lags[name][0] for lags in found if lags.get(name)}) or [1] for name in moving}
         max_order = max_order or int(np.clip(np.average(lengths, weights=lengths) // 8, 1, MAX_ORDER))
-        equations = cls(standardised(data)[0], Profile.of(data), max_order, delays)
+        equations = cls(standard, Profile.of(data), max_order, delays)
         if len(equations.rows) < MIN_ROWS // 2:
             raise InputError(f"Too few unbroken rows: the longest stretch has {max(lengths)}.")
         return equations
@@ -58,6 +59,17 @@ class Equations:
     def fresh(self) -> NDArray[np.bool_]:
         """Which equations do not follow on from the one before."""
         return np.diff(self.rows, prepend=-2) != 1
+
+    @cached_property
+    def restarts(self) -> NDArray[np.bool_]:
+        """Where an observer starts cold. Doing so now and then keeps it from a gain too low ever to lock on."""
+        return self.fresh | (np.arange(len(self.rows)) % RESTART == 0)
+
+    @cached_property
+    def settled(self) -> NDArray[np.bool_]:
+        """Which equations are far enough past a restart for the observer to have shaken off its first state."""
+        lengths = np.diff(np.flatnonzero(self.restarts), append=len(self.rows))
+        return np.concatenate([np.arange(length) >= run_in(length) for length in lengths])
 
     @cached_property
     def y(self) -> Array:
@@ -84,6 +96,11 @@ class Equations:
         slots = np.r_[np.arange(starts[0]), starts[columns] + lags, starts[-1]]
         structure = {"order": order, "noise_order": noise_order, "input_depths": depths}
         return structure | {"profile": self.profile, "factors": slots[factors]}
+
+
+def run_in(rows: int) -> int:
+    """How many of a segment's rows are left for a filter to settle."""
+    return min(rows, RESTART) // 10
 
 
 def covariance(residuals: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from modeshift.cellmap.choice import CellFunction
 from modeshift.cellmap.classes import Classes
+from modeshift.cellmap.equations import run_in
 from modeshift.core.model import Model
 from modeshift.core.prediction import Horizon, Prediction, predict
 from modeshift.core.result import Score
@@ -32,7 +33,7 @@ class Forecast(NamedTuple):
 
 def residuals(model: Model, data: Recording) -> Array:
     """The complete rows of one-step errors."""
-    run = predict(model, data, 1)
+    run = predict(model, data, 1, _warmup(data, model))
     errors = (run.data.y - run.y)[run.predicted]
     errors = errors[np.isfinite(errors).all(axis=1)]
     if not len(errors):
@@ -45,7 +46,7 @@ def forecast(function: CellFunction, known: Recording, unseen: Recording, rows: 
     models = {"Cell function": function.model}
     if function.armax and function.armax is not function.model:
         models["Linear ARMAX"] = function.armax
-    warmup = max(model.history for model in models.values())
+    warmup = _warmup(unseen, *models.values())
     runs = {(name, h): predict(model, unseen, h, warmup) for h in HORIZONS for name, model in models.items()}
     scores = [s for (name, _), run in runs.items() for s in score(run, name, rows, baseline=name != "Cell function")]
     run = runs["Cell function", 1]
@@ -66,3 +67,8 @@ def forecast(function: CellFunction, known: Recording, unseen: Recording, rows: 
         "rmse": np.sqrt(np.square(centres[predicted] - centres[actual]).sum(axis=1).mean()),
     }
     return Forecast(run, band, coverage, scores, figures)
+
+
+def _warmup(data: Recording, *models: Model) -> int:
+    typical = np.median([rows.stop - rows.start for rows in data.segments(data.inputs)] or [0])
+    return max(run_in(int(typical)), *(model.history for model in models))

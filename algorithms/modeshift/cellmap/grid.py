@@ -17,6 +17,7 @@ from modeshift.errors import InputError
 
 MAX_CELLS = 2**20
 MAX_SAMPLES = 2**25
+NUDGE = 1e-9
 CHUNK = 4096
 
 
@@ -70,8 +71,11 @@ def transitions(grid: Grid, image: Callable[[Array], Array], points: int = 3, ct
 
     def land(first: int) -> Indices:
         index = np.column_stack(np.unravel_index(np.arange(first, min(first + CHUNK, prod(lattice))), lattice))
+        # A map that copies a coordinate keeps face points on faces. Alternate nudges split those between the sides.
+        nudges = NUDGE * (-1) ** index.sum(axis=1, keepdims=True)
+        starts = (grid.low + (index / (points - 1) + nudges) * grid.widths).clip(grid.low, grid.high)
         with np.errstate(all="ignore"):
-            return grid.locate(image(grid.low + index * grid.widths / (points - 1))).astype(np.int32)
+            return grid.locate(image(starts)).astype(np.int32)
 
     images = np.concatenate((ctx or Context()).map(land, range(0, prod(lattice), CHUNK), "Mapping the cells"))
     windows = sliding_window_view(images.reshape(lattice), (points,) * dimensions)

@@ -13,6 +13,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+from scipy.signal import lfilter
 
 from modeshift.cellmap.equations import EXACT, Equations, criterion
 from modeshift.cellmap.model import PolynomialModel
@@ -28,6 +29,7 @@ MAX_STATES = 6
 MAX_POOL = 400
 MOST_SELECTED = 8
 MAX_STEPS = 25
+START_POLES = (0.0, 0.7, 0.9)
 SETTLED = 0.3
 """A gain in twice the log-likelihood that is not worth another step."""
 
@@ -56,11 +58,17 @@ class Observer:
 
     @cached_property
     def residuals(self) -> Array:
-        return self._track(self.theta, np.empty((0, 0, 0)))
+        """On the settled rows."""
+        return self._track(self.theta, np.empty((0, 0, 0)))[self.equations.settled]
 
     @cached_property
     def criterion(self) -> float:
         return criterion(self.residuals, self.theta.size, np.log(len(self.residuals)))
+
+    @property
+    def error(self) -> float:
+        """The geometric mean of the outputs' one-step RMSE."""
+        return float(np.exp(np.log(np.square(self.residuals).mean(axis=0) + EXACT).mean() / 2))
 
     @property
     def model(self) -> PolynomialModel:
@@ -78,18 +86,28 @@ class Observer:
         return min(wider, wider.least_squares(), key=lambda fit: fit.criterion).refined()
 
     def least_squares(self) -> Observer:
-        """With gains that take every measurement as it is."""
-        y = self.equations.y
-        coefficients = np.linalg.lstsq(self.measured[:, self.factors].prod(axis=2), y, rcond=1e-9)[0]
-        return replace(self, theta=np.vstack([coefficients, np.eye(self.order * y.shape[1], y.shape[1])]))
+        """The best of a few fits to low-passed equations, each with the gains of an observer about as slow.
 
-    def refined(self, rows: slice | NDArray[np.bool_] = slice(None)) -> Observer:
-        """Levenberg-Marquardt on the likelihood of these rows' residuals."""
+        Filtering keeps an equation true, and takes out the sensor noise that swamps the motion of a slow plant.
+        """
+        n_y, poles = self.equations.y.shape[1], min(self.order, 2)
+        table = np.hstack([self.measured[:, self.factors].prod(axis=2), self.equations.y])
+        fits = []
+        for pole in START_POLES:
+            smooth = lfilter([1], np.poly([pole] * poles), table, axis=0)
+            coefficients = np.linalg.lstsq(smooth[:, :-n_y], smooth[:, -n_y:], rcond=1e-9)[0]
+            gains = (1 - pole**poles - (1 - pole) ** 2 * np.arange(self.order)).clip(0)
+            fits.append(replace(self, theta=np.vstack([coefficients, np.kron(gains[:, None], np.eye(n_y))])))
+        return min(fits, key=lambda fit: fit.criterion)
+
+    def refined(self, among: NDArray[np.bool_] | bool = True) -> Observer:
+        """Levenberg-Marquardt on the likelihood of the settled rows' residuals, or of some `among` them."""
 
         def loss(residuals: Array) -> float:
             return float(len(residuals) * np.log(np.square(residuals).mean(axis=0) + EXACT).sum())
 
-        theta, damping = self.theta, 1e-6
+        theta, damping, rows = self.theta, 1e-6, self.equations.settled.copy()
+        rows[self.equations.settled] = among
         jacobian = np.empty((*self.equations.y.shape, theta.size))
         for _ in range(MAX_STEPS):
             residuals = self._track(theta, jacobian)[rows]
@@ -114,21 +132,21 @@ class Observer:
     def _track(self, theta: Array, jacobian: Array) -> Array:
         y = self.equations.y
         residuals, bound = np.empty_like(y), 2 * float(np.abs(y).max())
-        _track(self.measured, y, self.equations.fresh, self.factors, theta, bound, residuals, jacobian)
+        _track(self.measured, y, self.equations.restarts, self.factors, theta, bound, residuals, jacobian)
         return residuals
 
 
-def fit_observer(equations: Equations, ctx: Context) -> Observer:
-    """The best by BIC of polynomials of rising order and degree, among which are the linear ones."""
+def fit_observers(equations: Equations, ctx: Context) -> list[Observer]:
+    """The best polynomial by BIC of each order, for as long as that improves. It may be a linear one."""
     highest = min(MAX_ORDER, equations.max_order, MAX_STATES // equations.y.shape[1])
-    best = _fit_order(equations, 1)
+    fits = [_fit_order(equations, 1)]
     for order in range(2, highest + 1):
         ctx.progress((order - 1) / highest, "Fitting a nonlinear cell function")
         fit = _fit_order(equations, order)
-        if fit.criterion >= best.criterion:
+        if fit.criterion >= fits[-1].criterion:
             break
-        best = fit
-    return best
+        fits.append(fit)
+    return fits
 
 
 def _fit_order(equations: Equations, order: int) -> Observer:

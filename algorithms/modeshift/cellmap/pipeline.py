@@ -19,7 +19,7 @@ from modeshift.cellmap.plane import Plane
 from modeshift.cellmap.risk import assess
 from modeshift.core.context import Context
 from modeshift.core.prediction import align
-from modeshift.core.result import Result
+from modeshift.core.result import NextStep, Result
 from modeshift.core.task import Task
 from modeshift.data.recording import Array, Recording, quoted
 from modeshift.data.regimes import MIN_STAY, long_stays
@@ -90,7 +90,7 @@ def map_cells(settings: Settings, ctx: Context, task: Task) -> Result:
 
     plane = Plane(function.model, data)
     basins = map_basins(
-        plane, u, ctx.part(0.5, 0.75), halves=function.halves, cells=settings.cells, steps=settings.steps
+        plane, u, ctx.part(0.5, 0.75), witnesses=function.witnesses, cells=settings.cells, steps=settings.steps
     )
     risk = None
     if settings.limits:
@@ -99,10 +99,12 @@ def map_cells(settings: Settings, ctx: Context, task: Task) -> Result:
     if swept:
         column = data.inputs.index(swept)
         values = np.linspace(np.nanmin(data[swept]), np.nanmax(data[swept]), SWEEP_VALUES)
-        branches = sweep(basins, column, values, function.halves, ctx.part(0.9, 1))
+        branches = sweep(basins, column, values, function.witnesses, ctx.part(0.9, 1))
         result.values |= {"sweep": report.sweep_values(data, swept, values, branches)}
         result.figures.append(figures.sweep_figure(data, swept, u[column], branches))
     _add_classes(result, classes, judged, plane, [] if given else [rows for _, rows in modes])
+    if data.inputs and basins.attractors and not basins.accepted and not settings.hold:
+        _suggest_means(result, settings, data, with_model=bool(task.models))
     if not task.models:
         result.model = function.model
     return result
@@ -116,6 +118,15 @@ def _add_classes(result: Result, classes: Classes, judged: Forecast, plane: Plan
     stays = long_stays(classes.labels, MIN_STAY)
     if lengths and stays.max() > 0:
         result.modes = as_modes(classes.data, stays, classes.data.outputs[:MOST_CONDITIONS], lengths)
+
+
+def _suggest_means(result: Result, settings: Settings, data: Recording, *, with_model: bool) -> None:
+    """The median of an input that switches between two levels is one of them, where the plant may never settle."""
+    means = {name: float(f"{np.nanmean(data[name]):.6g}") for name in data.inputs}
+    params = settings.model_dump(mode="json", exclude_defaults=True) | {"hold": means}
+    step = NextStep(label="Map with the inputs at their means", plugin="c-gcm", params=params, with_model=with_model)
+    result.next_steps.insert(0, step)
+    result.verdict += " Hold the inputs at other values, such as their means."
 
 
 def _check(data: Recording) -> None:

@@ -32,6 +32,8 @@ class Plane:
 
     model: Model
     data: Recording
+    also: tuple[Array, ...] = ()
+    """Further values of the outputs that the plane must take in."""
 
     @cached_property
     def depth(self) -> int:
@@ -64,17 +66,21 @@ class Plane:
         return [signal.label for signal in signals] + [f"Change in {signals[0].label} per sample"] * self.has_rate
 
     @cached_property
+    def predicted(self) -> Array:
+        """Each row, from the measurements before it."""
+        return predict(self.model, self.data, 1).y
+
+    @cached_property
     def records(self) -> Array:
         """(record, lag, output): the recorded states, newest first.
 
         Differences of noisy readings would overstate speeds, so the earlier lags follow the model's predictions.
         """
-        y, run = self.data.y, predict(self.model, self.data, 1)
-        rows = usable_rows(self.data, self.depth - 1)
+        y, rows = self.data.y, usable_rows(self.data, self.depth - 1)
         if len(rows) < 3:
             raise InputError(f"Too few unbroken rows: a state of this model takes {self.depth}.")
         rows = rows[spread(len(rows), MAX_RECORDS)]
-        smooth = np.where(np.abs(run.y - y) < np.nanstd(y, axis=0), run.y, y)
+        smooth = np.where(np.abs(self.predicted - y) < np.nanstd(y, axis=0), self.predicted, y)
         lags = smooth[rows[:, None] - np.arange(self.depth)]
         return lags + (y[rows] - lags[:, 0])[:, None]
 
@@ -87,7 +93,7 @@ class Plane:
     def extent(self) -> Array:
         """(2, outputs): the lowest and highest values in the data, and in the data that the model was fitted to."""
         fitted = [stat(self.model.profile.outputs, name) for name in ("low", "high")]
-        seen = np.vstack([self.data.y, *fitted])
+        seen = np.vstack([self.data.y, *fitted, *self.also])
         return np.array([np.nanmin(seen, axis=0), np.nanmax(seen, axis=0)])
 
     @property
@@ -97,7 +103,7 @@ class Plane:
     def grid(self, cells: int) -> Grid:
         ends = self.extent[:, self.shown]
         if self.has_rate:
-            fastest = max(np.quantile(np.abs(self.points[:, 1]), 0.999), 1e-6 * self.span[0])
+            fastest = max(np.quantile(np.abs(self.points[:, 1]), 0.995), 1e-6 * self.span[0])
             ends = np.column_stack([ends, [-fastest, fastest]])
         margin = MARGIN * (ends[1] - ends[0])
         return Grid(ends[0] - margin, ends[1] + margin, (cells,) * len(margin))

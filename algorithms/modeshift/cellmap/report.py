@@ -142,9 +142,11 @@ def _verdict(basins: Basins, risk: Risk | None, codes: set[str]) -> str:
     if not basins.ends.isolated:
         return f"{held}, nothing attracts the model: where it ends depends on where it starts, as with an integrator."
     if not accepted:
-        beyond = [*(a.orbit for a in basins.attractors), *basins.ends.beyond]
-        why = f"settles near {_place(data, data.outputs, beyond[0].centre)}" if beyond else "drifts or runs away"
-        return f"{held}, the data shows no attractor. The model {why}, which the data does not bear out."
+        if not basins.attractors:
+            return f"{held}, no attractor was found: the model drifts or runs away."
+        orbit, _, objection = basins.attractors[0]
+        place = _place(data, data.outputs, orbit.centre)
+        return f"{held}, the data shows no attractor. The model has one at {place}, but {objection}."
     places = [
         f"{_kind(a.orbit)} {'at' if a.orbit.steady else 'around'} {_place(data, data.outputs, a.orbit.centre)}"
         + f" ({a.share:.0%} of the map)" * (len(accepted) > 1)
