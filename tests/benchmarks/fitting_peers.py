@@ -68,7 +68,13 @@ def jax_sysid(u, y, nx, rho, hidden=8):
     shapes = [shape for n in (nx, y.shape[1]) for shape in ((n, fan), (hidden, fan), (n, hidden))]
     weights = [0.1 * rng.standard_normal(shape) for shape in shapes]
     weights[0][:, :nx] = 0.5 * np.eye(nx)
-    model = Model(nx, y.shape[1], u.shape[1], lambda x, u, p: layer(x, u, *p[:3]), lambda x, u, p: layer(x, u, *p[3:]))
+    model = Model(
+        nx,
+        y.shape[1],
+        u.shape[1],
+        lambda x, u, params: layer(x, u, *params[:3]),
+        lambda x, u, params: layer(x, u, *params[3:]),
+    )
     model.init(params=weights)
     model.loss(rho_x0=rho, rho_th=rho)
     model.optimization(adam_epochs=300, lbfgs_epochs=700, iprint=-1)

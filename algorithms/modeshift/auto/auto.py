@@ -47,7 +47,7 @@ class Auto(Searching):
             states = _state_spaces(data, proposals.starts, (3, 6, 2))
         networks, sums = proposals.networks(), proposals.polynomials((3, 2), (20, 8, 40), rival=True)
         linear, neural = ([each for each in networks if (each.tier > Tier.LINEAR) == kind] for kind in (False, True))
-        return [Plain(arx), *interleaved(neural, states, sums, linear)]
+        return [Plain(arx, found=not proposals.given), *interleaved(neural, states, sums, linear)]
 
     def tournaments(self, data: Recording, ctx: Context) -> Iterator[Tournament]:
         alone = list(super().tournaments(data, ctx))

@@ -20,6 +20,8 @@ class Plain(Candidate):
     """What the `arx` plugin fits to these lags."""
 
     outputs: int = 1
+    found: bool = False
+    """Whether `arx` found these lags. Given all the rows, it then looks again."""
 
     name = "Linear ARX"
     tier = Tier.ARX
@@ -32,7 +34,7 @@ class Plain(Candidate):
         return (1 + self.outputs / 2) * super().work(rows)
 
     def fit(self, fold: Fold, rng: np.random.Generator) -> Fit:
-        model = Arx(lags=self.lags).build(fold.train, Context())
+        model = Arx(lags=None if self.found and not fold.holds_out else self.lags).build(fold.train, Context())
         return Fit(model, fold.errors(model))
 
 

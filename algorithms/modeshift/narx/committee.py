@@ -22,10 +22,12 @@ from modeshift.narx.training import WHOLE, Fit, refine
 MAX_ROWS = 40_000
 OVERFIT = 1.8
 """Networks whose error relapses by more than this cannot be trained without held-out rows to stop them."""
+PLENTY = 12
+"""So many fits to all the rows need no help from fits that have seen fewer."""
 DEEP_STEPS = 60
 PROBE_ROWS = 4000
-STRAY = 3.0
-"""Deviations past which one run that strays is no worse than another."""
+STRAY = 4.0
+"""Multiples of the usual scatter past which one run that strays is no worse than another."""
 
 
 def elect(tournament: Tournament, budget: float, seats: int, ctx: Context, *, widen: bool = True) -> Model:
@@ -58,6 +60,8 @@ def _pool(
             return [(entry, fit.model) for entry, fit in (min(each, key=lambda pair: pair[1].error) for each in fits)]
     elif np.median([fit.relapse for each in fits for _, fit in each]) < (OVERFIT if networks else 1.1):
         pool += _refit(tournament, team, budget, ctx)
+        if len(pool) >= PLENTY:
+            return pool
     for each in fits:
         enough = (1.02 + 4 * luck) * min(fit.error for _, fit in each) + EXACT
         pool += [(entry, fit.model) for entry, fit in each if fit.error <= enough]
@@ -127,7 +131,11 @@ def _nearest(runs: Array, seats: int) -> list[int]:
     """Which runs have the median nearest to that of them all: by filling each seat in turn, then reconsidering it."""
     if len(runs) <= seats:
         return list(range(len(runs)))
-    strays = (runs - np.median(runs, axis=0)).clip(-STRAY, STRAY)[:, :: runs.shape[1] // 2000 + 1]
+    runs = runs[:, :: runs.shape[1] // 1500 + 1]
+    strays = runs - np.median(runs, axis=0)
+    # Without this scaling, the few rows on which the models scatter widely would decide everything.
+    scatter = np.median(np.abs(strays), axis=0)
+    strays = (strays / (scatter + np.median(scatter, axis=0) + EXACT)).clip(-STRAY, STRAY)
     seated: list[int] = []
     for _ in range(2 * seats):
         seated = seated[1:] if len(seated) == seats else seated

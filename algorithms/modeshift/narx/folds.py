@@ -35,6 +35,7 @@ class Fold:
     profile: Profile
     train: Recording
     checks: tuple[Check, ...]
+    holds_out: bool = True
 
     @classmethod
     def of(cls, data: Recording, profile: Profile, block: slice, depth: int, most: int) -> Fold:
@@ -46,7 +47,9 @@ class Fold:
     @classmethod
     def whole(cls, data: Recording, profile: Profile, depth: int, most: int) -> Fold:
         """Hold nothing out, and check on the training rows."""
-        return cls(profile, excerpt(data, most), _checks(data, slice(0, len(data)), depth, max(most, CHECKED_ROWS)))
+        return cls(
+            profile, excerpt(data, most), _checks(data, slice(0, len(data)), depth, max(most, CHECKED_ROWS)), False
+        )
 
     @cached_property
     def tape(self) -> Array:

@@ -42,15 +42,15 @@ class Panel(Committee):
         for wiring, places, span in zip(self._wirings, self._places, self._spans, strict=True):
             tape[depth - wiring.depth : depth, places] = state[span].reshape(wiring.depth, -1)
         votes = np.array([places[n_u : n_u + len(self.outputs)] for places in self._places]).T
-        inputs, drive, bias, *links = self._circuit
-        reads = np.arange(depth, len(tape))[:, None] * tape.shape[1] - inputs
+        circuit = self._circuit
+        reads = np.arange(depth, len(tape))[:, None] * tape.shape[1] - circuit.inputs
         predicted = np.empty((len(u), len(self.outputs)))
         for first in range(0, len(u), CHUNK):
             rows = min(CHUNK, len(u) - first)
             tape[depth : depth + rows, :n_u] = u[first : first + rows]
-            sums = tape.take(reads[:rows]) @ drive
-            sums += bias
-            run_panel(tape[: depth + rows], sums, *links)
+            sums = tape.take(reads[:rows]) @ circuit.drive
+            sums += circuit.bias
+            run_panel(tape[: depth + rows], sums, *circuit[3:])
             low, high = np.sort(tape[depth : depth + rows].take(votes, axis=1)).T[self._middle]
             predicted[first : first + rows] = (low + high).T / 2
             tape[:depth] = tape[rows : depth + rows]

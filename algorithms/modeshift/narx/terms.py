@@ -92,7 +92,7 @@ def choose_terms(fold: Fold, columns: Indices, lags: Indices, *, degree: int, mo
     chosen = select(values, y[:, 0], 1 + one * all_linear, most)
 
     design, factors = values[chosen].T, pool[chosen]
-    base = np.linalg.lstsq(design, y[:, 0], rcond=1e-12)[0]
+    base = np.asarray(np.linalg.lstsq(design, y[:, 0], rcond=1e-12)[0], np.float64)
     noise = max(np.sqrt(np.square(design @ base - y[:, 0]).mean()), 1e-6)
     power, axes = np.linalg.eigh(design.T @ design / len(design))
     used = np.unique(np.r_[factors.ravel(), one])
@@ -136,7 +136,7 @@ def select(values: Array, y: Array, forced: int, most: int) -> list[int]:
         left[term], overlap = 0, values @ residual
         chosen += [term] * bool(fresh[term])
 
-    triangle = np.linalg.qr(np.column_stack([values[chosen].T, y]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([values[chosen].T, y]), mode="r"))
     while len(chosen) > (fixed := sum(term < forced for term in chosen)):
         inverse = np.linalg.pinv(triangle[: len(chosen), :-1])
         losses = (inverse @ triangle[: len(chosen), -1]) ** 2 / np.square(inverse).sum(axis=1).clip(1e-300)
@@ -144,5 +144,5 @@ def select(values: Array, y: Array, forced: int, most: int) -> list[int]:
         if len(chosen) <= fixed + most and losses[weakest] > max(price * triangle[-1, -1] ** 2, floor):
             break
         del chosen[weakest]
-        triangle = np.linalg.qr(np.delete(triangle, weakest, axis=1), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.delete(triangle, weakest, axis=1), mode="r"))
     return sorted(chosen)

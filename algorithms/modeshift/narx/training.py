@@ -189,7 +189,7 @@ class Shooting:
                 change = np.zeros(len(gradient))
             trial = self.at(point.unknowns - change)
             if (gain := before - self._cost(trial, trust)) > 0:
-                promised = change @ (gradient + damping * typical * change)
+                promised = float(change @ (gradient + damping * typical * change))
                 return trial, max(damping * max(1 / 5, 1 - (2 * min(gain / promised, 1) - 1) ** 3), 1e-14)
             damping *= 5
         return None, damping
