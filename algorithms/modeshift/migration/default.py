@@ -36,7 +36,7 @@ def migrate(parent: Model, data: Recording, ctx: Context) -> Wrapper:
     if np.isfinite(samples.error(start)):
         problem = Problem(correction, samples, start)
         numbers = _fit(problem, ctx)
-        models.insert(0, problem.model(numbers * _restraint(problem, numbers, samples.error(parent))))
+        models.insert(0, problem.model(numbers * _restraint(problem, numbers, parent)))
     if isinstance(parent, Wrapper) and parent is not base:  # Another method may have made it, and know more.
         models.append(parent)
     return min(models, key=samples.error)
@@ -85,9 +85,11 @@ def _fit(problem: Problem, ctx: Context) -> Array:
     return numbers
 
 
-def _restraint(problem: Problem, numbers: Array, surprise: float) -> float:
+def _restraint(problem: Problem, numbers: Array, parent: Model) -> float:
     """The share of a correction to keep, given the unchanged model's error on the new rows."""
-    start, samples = problem.start, problem.samples
+    if has_moved(parent, problem.samples):  # That error then says more of the levels than of the dynamics.
+        return 1.0
+    start, samples, surprise = problem.start, problem.samples, problem.samples.error(parent)
     before, after = (probe_run(m, start, np.nanmean(samples.y, axis=0)) for m in (start, problem.model(numbers)))
     change = np.sqrt(np.mean(((after - before) / samples.scale) ** 2))
     moves = len(samples.u) / max(stat(start.base.profile.inputs, "memory").max(), 4)
