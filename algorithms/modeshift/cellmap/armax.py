@@ -57,7 +57,7 @@ class Armax(Estimator):
     def equations(self, data: Recording) -> Equations:
         if self.orders and not (min(self.orders[:2]) >= 1 and self.orders[2] >= 0 and max(self.orders) <= 20):
             raise InputError(f"The orders must be from 1 to 20, and the last may be 0; got {self.orders}.")
-        return Equations.of(data, max(self.orders) if self.orders else None)
+        return Equations.of(data, max(self.orders), self.orders[1]) if self.orders else Equations.of(data)
 
     def solve(self, equations: Equations, ctx: Context) -> ArmaxModel:
         price = 2.0 if self.criterion == "aic" else np.log(len(equations.rows))

@@ -68,6 +68,15 @@ def choose(data: Recording, linear: Armax, family: Family, ctx: Context) -> Cell
     return CellFunction(armax, armax, witnesses, "The data hints at nonlinearity, but too weakly to validate")
 
 
+def second_opinion(data: Recording, ctx: Context) -> tuple[Model, ...]:
+    """Witnesses for a saved model: a polynomial, if one validates on this data. A linear fit could judge nothing."""
+    try:
+        function = choose(data, Armax(), "auto", ctx)
+    except InputError:
+        return ()
+    return () if function.model is function.armax else (function.model,)
+
+
 def _slack(fit: Observer) -> float:
     """How many times the best error a smaller order may have. One that just fills the plane needs no reduction."""
     return 1.1 if fit.order * fit.equations.y.shape[1] == 2 else 1.01

@@ -35,14 +35,14 @@ class Equations:
     """The lags at which each input first acts on an output."""
 
     @classmethod
-    def of(cls, data: Recording, max_order: int | None = None) -> Equations:
-        """The delays are found from the data. By default, the order is as high as its segments can spare."""
+    def of(cls, data: Recording, max_order: int | None = None, width: int | None = None) -> Equations:
+        """Delays are found for `width` values of each input, if given. The default order is what the data can spare."""
         lengths = [rows.stop - rows.start for rows in data.segments()]
         if sum(lengths) < MIN_ROWS:
             raise InputError(f"Too few rows: {sum(lengths)} have a value for every signal, and {MIN_ROWS} are needed.")
         moving = [name for name in data.inputs if np.nanmax(data[name]) > np.nanmin(data[name])]
         standard = standardised(data)[0]
-        found = [Search(standard, name, Limits(), coupled=True).best() for name in data.outputs] if moving else []
+        found = [Search(standard, name, Limits(width), coupled=True).best() for name in data.outputs] if moving else []
         delays = {name: sorted({lags[name][0] for lags in found if lags.get(name)}) or [1] for name in moving}
         max_order = max_order or int(np.clip(np.average(lengths, weights=lengths) // 8, 1, MAX_ORDER))
         equations = cls(standard, Profile.of(data), max_order, delays)

@@ -35,7 +35,7 @@ def basin_figures(basins: Basins) -> list[Figure]:
     names = [f"Ends in {_name(basins, i)}" for i in range(count)] + ["Leaves the map", "Boundary"]
     shades = [*map(colour, range(count)), LEAVES, BOUNDARY]
     fate = np.where(probability.max(axis=1) >= CERTAIN, probability.argmax(axis=1), count + 1)
-    caption = f"Where each starting state ends, with no noise. On a boundary, no end has {CERTAIN:.0%}. {NO_DATA}"
+    caption = f"Where each start ends, with no noise. On a boundary, no end is {CERTAIN:.0%} certain. {NO_DATA}"
     if len(basins.grid.shape) == 1:
         x = basins.grid.centres()[:, 0]
         areas = [
@@ -116,7 +116,8 @@ def class_figure(classes: Classes, plane: Plane) -> Figure:
 
 
 def band_figure(forecast: Forecast) -> Figure:
-    run, rows = forecast.run, slice(BAND_ROWS)
+    run = forecast.run
+    rows = slice(run.predicted.argmax(), run.predicted.argmax() + BAND_ROWS)
     data = run.data.take(rows)
     (x, axis), stack = time_axis(data), []
     for i, output in enumerate(data.outputs[:MOST_OUTPUTS]):
@@ -204,6 +205,6 @@ def _layout(x_label: str, y_label: str) -> dict[str, Any]:
         "xaxis": _axis(x_label),
         "yaxis": _axis(y_label),
         "showlegend": True,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
         "margin": {"t": 40, "r": 16},
     }

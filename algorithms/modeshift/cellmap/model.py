@@ -13,9 +13,13 @@ from modeshift.core.lags import MAX_LAG
 from modeshift.core.model import Floats, Ints, Model, check_shapes
 from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Indices
+from modeshift.linear.regression import WILD
 
 if TYPE_CHECKING:
     from modeshift.core.graph import Graph, Tensor
+
+MIN_WINDOW, MAX_WINDOW = 10, 100
+"""The measured rows from which a first state is estimated."""
 
 
 class PolynomialModel(Model):
@@ -66,6 +70,8 @@ class PolynomialModel(Model):
         state = self.state_from_lags(y[None, head - 1 :: -1], u[0])[0]
         for first, depth, past in zip(self._starts, self.input_depths, self._standard_u(u[:head]).T, strict=False):
             state[first : first + depth + 1] = past[(head - 1 - np.arange(depth + 1)).clip(0)]
+        if len(u) >= head + MIN_WINDOW:
+            state = self._likeliest(state, u[head:][:MAX_WINDOW], y[head:][:MAX_WINDOW])
         return self.run(state, u[head:], y[head:])[0]
 
     def step(self, state: Array, u: Array) -> tuple[Array, Array]:
@@ -109,6 +115,19 @@ class PolynomialModel(Model):
         moved = slots[:-1] + n_y * (slots[:-1] >= self._starts[0])
         moved[self.order * n_y : self._starts[0]][:n_y] = n_y + size + 1
         return graph.concat(y, v, [0.0])[moved], y * y_scale + y_mean
+
+    def _likeliest(self, state: Array, u: Array, y: Array) -> Array:
+        """The state with its measured outputs corrected by the rows that follow, which low gains would do slowly."""
+        from scipy.optimize import least_squares
+
+        measured, rest = np.split(state, [self.order * len(self.outputs)])
+
+        def errors(past: Array) -> Array:
+            with np.errstate(all="ignore"):
+                misses = np.nan_to_num((y - self.run(np.r_[past, rest], u, y)[1]) / self._scaling[3], nan=WILD)
+            return np.r_[past - measured, misses[np.isfinite(y)].clip(-WILD, WILD)]
+
+        return np.r_[least_squares(errors, measured, max_nfev=20).x, rest]
 
     @cached_property
     def _starts(self) -> Indices:

@@ -15,9 +15,8 @@ MIN_ROWS = 512
 MAX_ROWS = 2**17
 STILL = 1e-6
 NEAR = 0.02
-SAME = 0.003
 FAR = 100
-"""These four are shares of each output's range."""
+"""These three are shares of each output's range."""
 MAX_EXACT_PERIOD = 64
 
 
@@ -56,7 +55,7 @@ class Orbit:
         # Chaos can resemble itself one lap later, but not for long.
         return int(laps[0]) if len(laps) and likeness[len(likeness) // 3 :].max() > 0.97 else None
 
-    def matches(self, other: Orbit, span: Array, tolerance: float = SAME) -> bool:
+    def matches(self, other: Orbit, span: Array, tolerance: float = NEAR) -> bool:
         swing = np.minimum(np.ptp(self.box, axis=0), np.ptp(other.box, axis=0))
         share = 0.03 if self.period and other.period else 0.25
         return bool((np.abs(self.box - other.box) <= tolerance * span + share * swing).all())

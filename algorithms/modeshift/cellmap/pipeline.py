@@ -11,7 +11,7 @@ from pydantic import Field
 from modeshift.cellmap import figures, report
 from modeshift.cellmap.armax import Armax
 from modeshift.cellmap.basins import MAX_STEPS, map_basins, sweep
-from modeshift.cellmap.choice import CellFunction, Family, choose
+from modeshift.cellmap.choice import CellFunction, Family, choose, second_opinion
 from modeshift.cellmap.classes import Classes, find_classes
 from modeshift.cellmap.equations import MIN_ROWS
 from modeshift.cellmap.forecast import Forecast, forecast, residuals
@@ -77,6 +77,8 @@ def map_cells(settings: Settings, ctx: Context, task: Task) -> Result:
         return CellFunction(task.models[0]) if task.models else choose(rows, settings, settings.cell_function, part)
 
     function = fit(data, ctx.part(0.05, 0.3))
+    if task.models:
+        function = function._replace(witnesses=second_opinion(data, ctx.part(0.05, 0.3)))
     judged = None
     if task.test:
         judged = forecast(function, data, task.test, "test", classes)

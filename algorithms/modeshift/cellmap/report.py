@@ -13,7 +13,7 @@ from modeshift.cellmap.basins import Basins, Branch
 from modeshift.cellmap.choice import CellFunction
 from modeshift.cellmap.classes import Classes
 from modeshift.cellmap.forecast import Forecast
-from modeshift.cellmap.model import ArmaxModel
+from modeshift.cellmap.model import ArmaxModel, PolynomialModel
 from modeshift.cellmap.orbits import Orbit
 from modeshift.cellmap.risk import RUNS, Risk
 from modeshift.core.prediction import outside
@@ -35,7 +35,7 @@ def summarise(basins: Basins, function: CellFunction, judged: Forecast, risk: Ri
         values |= {"risk": escape.probability, "mean_samples_to_limit": escape.mean_samples}
     for values, attractor in zip(found[count:], basins.attractors[count:], strict=True):
         values["reason"] = attractor.objection
-    warnings = [Notice(code=code, message=message) for code, message in _warnings(basins, function, judged)]
+    warnings = [Notice(code=code, message=message) for code, message in _warnings(basins, function, judged, risk)]
     codes = {notice.code for notice in warnings}
     grade: Grade = "poor" if not count or codes & {"reduction", "feedback"} else "fair" if codes else "good"
     result = Result(
@@ -163,7 +163,7 @@ def _verdict(basins: Basins, risk: Risk | None, codes: set[str]) -> str:
     return sentence + " Read the warnings before you act on this." * bool(codes)
 
 
-def _warnings(basins: Basins, function: CellFunction, judged: Forecast) -> Iterator[tuple[str, str]]:
+def _warnings(basins: Basins, function: CellFunction, judged: Forecast, risk: Risk | None) -> Iterator[tuple[str, str]]:
     plane, accepted = basins.plane, basins.accepted
     data = plane.data
     if basins.agreement < MIN_AGREEMENT:
@@ -171,7 +171,7 @@ def _warnings(basins: Basins, function: CellFunction, judged: Forecast) -> Itera
         yield "reduction", f"The map is right for only {basins.agreement:.0%} of the recorded states tried. {advice}"
     for orbit, _, objection in basins.attractors[len(accepted) :]:
         place = _place(data, data.outputs, orbit.centre)
-        yield "unsupported-attractor", f"The model also settles at {place}. That is not reported, as {objection}."
+        yield "unsupported-attractor", f"The model settles at {place}. That is not reported, as {objection}."
     for channel, value in zip(plane.model.profile.inputs, basins.u, strict=True):
         if outside(channel, value):
             trained = f"{channel.low:.6g} to {channel.high:.6g}"
@@ -189,6 +189,9 @@ def _warnings(basins: Basins, function: CellFunction, judged: Forecast) -> Itera
             yield "weak-model", f"{weak}: much besides these inputs moves the plant, so the place is rough."
     if accepted and 3 * basins.steps > len(data):
         yield "slow", "The model takes longer to settle than the data lasts. The plant may not settle at all."
+    if risk and len(accepted) > 1 and not isinstance(plane.model, PolynomialModel):
+        advice = "Compare with a run in which c-gcm fits its own."
+        yield "risk", f"A model fitted for free runs may understate how often noise changes the basin. {advice}"
     if function.doubt:
         yield "linear", f"{function.doubt}, and a linear function never has more than one attractor."
     if judged.coverage.mean() < MIN_COVERAGE:

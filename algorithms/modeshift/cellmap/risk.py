@@ -20,6 +20,8 @@ FOLLOWED = 2000
 MIN_EXITS = 10
 BLOCK = 100
 """Residuals are replayed in stretches of about this length, which keeps whatever correlation they have."""
+BLEND = np.sqrt([0.75, 0.25])
+"""Two replays are blended, at the same variance, so that noise can pass the largest residual on record."""
 
 
 class Escape(NamedTuple):
@@ -74,16 +76,16 @@ def _exit_times(
 ) -> Array:
     """The sample at which each noisy run first passes a limit; infinite if it has not within `steps`."""
     times, running = np.full(len(states), np.inf), np.arange(len(states))
-    place, held = rng.integers(len(residuals), size=len(states)), np.tile(u, (len(states), 1))
+    place, held = rng.integers(len(residuals), size=(len(states), len(BLEND))), np.tile(u, (len(states), 1))
     for k in range(1, steps + 1):
         if k % 50 == 0:
             ctx.progress(k / steps, "Simulating the risk")
         place = (place + 1) % len(residuals)
-        jumps = rng.random(len(place)) < 1 / BLOCK
+        jumps = rng.random(place.shape) < 1 / BLOCK
         place[jumps] = rng.integers(len(residuals), size=jumps.sum())
         with np.errstate(all="ignore"):
             states, y = model.step(states, held[: len(states)])
-            y = y + residuals[place]
+            y = y + np.einsum("b,rby->ry", BLEND, residuals[place])
             states = model.observe(states, y)
         inside = (np.isfinite(y) & (y >= limits[0]) & (y <= limits[1])).all(axis=1)
         if not inside.all():

@@ -10,7 +10,7 @@ from modeshift.data.recording import Recording
 INPUTS, OUTPUTS = ("heating",), ("temperature",)
 MIDDLE, HALF_GAP = 350.0, 30.0
 """The temperature is MIDDLE + HALF_GAP x, and the heating is 50 + 100 u."""
-SAMPLE_TIME, HOLD = 10.0, 20
+SAMPLE_TIME, HOLD = 10.0, 50
 
 
 def double_well(

@@ -11,5 +11,5 @@ ABOUT = "A simulated plant that, at half heating, rests at either 320 K or 380 K
 def load(team: Team, by: User) -> None:
     data = double_well()
     mode = add_mode(data, team, by, dataset=data.name, description=ABOUT)
-    params = {"limits": {"temperature": [None, 385]}}
+    params = {"limits": {"temperature": [None, 384]}}
     start_run(Order("c-gcm", [mode], INPUTS, OUTPUTS, params=params, name=data.name), team=team, by=by)

@@ -126,6 +126,13 @@ def test_any_saved_model_is_a_cell_function(model):
     assert centres(result.values["attractors"]) == pytest.approx([0.2])
 
 
+def test_a_saved_models_attractor_must_survive_a_better_fit():
+    data = double_well()
+    result = ms.run("c-gcm", data, model=Armax().build(data, Context()), cells=24)
+    assert result.values["attractors"] == []  # A linear model rests between the wells, where the plant cannot.
+    assert 330 < centres(result.values["unsupported_attractors"])[0] < 370
+
+
 def test_a_reduction_that_loses_the_basins_is_called_out():
     # Three interleaved copies of a double well: the state cannot be told from its newest two values.
     rng = np.random.default_rng(0)
