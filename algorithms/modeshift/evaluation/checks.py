@@ -1,7 +1,7 @@
 """Whether training data can show what its inputs do: excitation and feedback."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ def check_data(data: Recording) -> list[Finding]:
     findings = [_poor(f"'{name}' is constant, so the model knows nothing of what it does.") for name in constant]
     sample = standardised(excerpt(data, MAX_ROWS))[0]
     moving = [name for name in data.inputs if np.nanstd(sample[name]) > 0]
-    return [*findings, *_excitation(sample, moving), *_feedback(sample, moving)]
+    return [*findings, *_excitation(sample, moving), *_dependence(sample, moving), *_feedback(sample, moving)]
 
 
 def _poor(message: str, verdict: str = "") -> Finding:
@@ -46,11 +46,22 @@ def _excitation(data: Recording, inputs: list[str]) -> Iterator[Finding]:
             yield _poor(
                 f"'{name}' only drifts slowly, so the model does not know how the plant answers a quick change."
             )
-    complete = data.take(np.isfinite(data.values).all(axis=1))
+
+
+def _dependence(data: Recording, inputs: list[str]) -> Iterator[Finding]:
+    """Look for an input that is a copy, or the running total, of another."""
+    rows = usable_rows(data, 1)
+    if len(rows) < 20:
+        return
+    now, before = ({name: data[name][rows - lag] for name in inputs} for lag in (0, 1))
     for one, other in combinations(inputs, 2):
-        if _explained(complete[one], complete[other]) > 0.99:
-            message = f"'{one}' and '{other}' move together, so their effects cannot be told apart."
-            yield _poor(message, f"It holds only while '{one}' and '{other}' move together.")
+        pair = f"'{one}' and '{other}'"
+        if _explained(now[one], now[other]) > 0.99:
+            message = f"{pair} move together, so their effects cannot be told apart."
+            yield _poor(message, f"It holds only while {pair} move together.")
+        elif any(_explained(now[a] - before[a], now[b], before[b]) > 0.95 for a, b in permutations((one, other))):
+            notice = _poor(f"Of {pair}, one is like the running total of the other, so their effects mix.").notice
+            yield Finding(notice, "good", f"Do not read the gains of {pair} apart: one follows from the other.")
 
 
 def _best_sine(x: Array) -> tuple[float, float]:

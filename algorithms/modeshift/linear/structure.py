@@ -65,7 +65,6 @@ class Search:
             steps = range(max(reach, self.order) + 1) if dead is None else range(dead + 1, dead + 1 + self.order)
             self.lags[name] = list(steps)
         self.lags |= {name: list(range(1, self.order + 1)) for name in (data.outputs if coupled else [output])}
-        self._anchored = {*data.outputs, *limits.dead_time}
         self.regression = Regression.of(data, output, self.lags)
         if len(self.regression.y) < 4:
             longest = max((segment.stop - segment.start for segment in data.segments()), default=0)
@@ -73,6 +72,8 @@ class Search:
             raise InputError(f"Too few unbroken rows for a lag of {deepest}: the longest stretch has {longest}.")
         ends = np.cumsum([len(steps) for steps in self.lags.values()])
         self._columns = dict(zip(self.lags, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
+        drifting = [name for name in inputs if _drifts(self.regression.x[:, self._columns[name]])]
+        self._anchored = {*data.outputs, *limits.dead_time, *drifting}
 
     def best(self, prefilter: tuple[Indices, Array] | None = None) -> SignalLags:
         """The windows of least BIC.
@@ -132,6 +133,13 @@ class Search:
         ranked[:, : self.order if fixed else int(name in self.limits.dead_time)] = np.inf
         first, width = np.unravel_index(ranked.argmin(), ranked.shape)
         return float(criteria[first, width]), columns[first : first + width]
+
+
+def _drifts(lagged: Array) -> bool:
+    """Whether an input looks the same at every lag, as a ramp does. A dead time found for it would be chance."""
+    centred = lagged - lagged.mean(axis=0)
+    sizes = (centred**2).sum(axis=0)
+    return lagged.shape[1] > MAX_ORDER and bool(((centred[:, 0] @ centred) ** 2 > 0.9995 * sizes[0] * sizes).all())
 
 
 def _affordable_depth(data: Recording) -> int:

@@ -77,6 +77,14 @@ def test_a_constant_input_is_named():
     assert "'idle' is constant" in message
 
 
+@pytest.mark.parametrize(
+    ("other", "remark"), [(lambda u: 2 * u + 1, "move together"), (np.cumsum, "gains of 'u' and 'v' apart")]
+)
+def test_an_input_that_follows_from_another_is_named_in_the_verdict(other, remark):
+    u = white(400)
+    assert remark in ms.run("arx", {"u": u, "v": other(u), "y": plant_p(u)}, inputs=["u", "v"], outputs="y").verdict
+
+
 def closed_loop(delay, dither, integral=0.0, sign=1, rows=1500):
     disturbance, target = lfilter([0.1], [1, -0.9], white(rows)), dither * steps(rows, 30)
     u, y, total = np.zeros(rows), np.zeros(rows), 0.0

@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 import modeshift as ms
 from modeshift.linear.arx import Arx
 from modeshift.linear.structure import find_lags
+from modeshift.plants.wind_tunnel import wind_tunnel
 from tests.library.known import plant_p, record, steps, white
 
 
@@ -49,6 +50,11 @@ def test_each_output_gets_its_own_inputs():
         "z": {"a": [], "b": [0], "idle": [], "z": []},
     }
     assert_allclose(Arx().fit(data).predict(data).y, data.y, atol=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_ramp_is_given_no_dead_time(seed):
+    assert find_lags(wind_tunnel(2, seed))["Ma"]["Att"][:1] in ([], [0])
 
 
 def test_a_given_dead_time_is_kept():
