@@ -95,7 +95,7 @@ def map_basins(
     ctx.progress(0.9, "Finding the basins")
     targets = _targets(matrix, grid, ends)
     orbits = ends.orbits if ends.isolated else []
-    fates = Fates(*(column[:-1] for column in absorb(matrix, targets)))
+    fates = Fates._make(column[:-1] for column in absorb(matrix, targets))
     reasons = objections(ends, witnesses, steps) if orbits else []
     shares = fates.probability.mean(axis=0)[:-1].tolist()
     order = sorted(range(len(orbits)), key=lambda i: (bool(reasons[i]), orbits[i].centre.tolist()))

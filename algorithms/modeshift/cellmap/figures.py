@@ -100,7 +100,9 @@ def class_figure(classes: Classes, plane: Plane) -> Figure:
         if (own := classes.labels[rows] == label).any()
     ]
     centres = classes.centres[:, [first, last]]
-    traces.append(_dots(*centres.T, "Centre", "#fff", {"size": 10, "line": {"color": BOUNDARY, "width": 2}}))
+    traces.append(
+        _dots(centres[:, 0], centres[:, 1], "Centre", "#fff", {"size": 10, "line": {"color": BOUNDARY, "width": 2}})
+    )
     moves = classes.moves * (1 - np.eye(len(centres), dtype=int))
     busiest = np.argsort(-moves.ravel(), kind="stable")[: min(MOST_ARROWS, np.count_nonzero(moves))]
     style = {"axref": "x", "ayref": "y", "text": "", "arrowcolor": MEASURED, "arrowhead": 2, "standoff": 8}
@@ -165,7 +167,7 @@ def _on_plane(title: str, basins: Basins, traces: list[Trace], caption: str, y_l
         path = attractor.orbit.path[-600:]
         points = plane.project(path[1:], path[:-1])
         size = 12 if len(np.unique(points.round(6), axis=0)) < 20 else 5
-        marker = {"size": size, "symbol": "x" if attractor.objection else "circle"}
+        marker: dict[str, Any] = {"size": size, "symbol": "x" if attractor.objection else "circle"}
         marker["line"] = {"color": "#fff", "width": size / 6}
         y = points[:, 1] if len(grid.shape) > 1 else np.zeros(len(points))
         traces.append(_dots(points[:, 0], y, _name(basins, number).capitalize(), colour(number), marker))

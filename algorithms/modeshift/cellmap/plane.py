@@ -20,6 +20,8 @@ from modeshift.errors import InputError
 MARGIN = 0.1
 MAX_RECORDS = 20_000
 PROBES = 24
+ENOUGH = 0.99
+"""An output that explains this share of all the outputs' variance stands for them, as with twin sensors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +48,18 @@ class Plane:
 
     @property
     def has_rate(self) -> bool:
-        return len(self.model.outputs) == 1 and self.depth > 1
+        return len(self.shown) == 1 and self.depth > 1
 
     @cached_property
     def shown(self) -> list[int]:
         """The outputs that are coordinates."""
-        if (count := len(self.model.outputs)) <= 2:
-            return list(range(count))
-        gram = np.corrcoef(self.records[:, 0].T)
+        count, gram = len(self.model.outputs), np.atleast_2d(np.corrcoef(self.records[:, 0].T))
 
-        def explained(pair: list[int]) -> float:
-            return float(np.sum(gram[pair] * (np.linalg.pinv(gram[np.ix_(pair, pair)]) @ gram[pair])))
+        def explained(some: list[int]) -> float:
+            return float(np.sum(gram[some] * (np.linalg.pinv(gram[np.ix_(some, some)]) @ gram[some]))) / count
 
-        return max(map(list, combinations(range(count), 2)), key=explained)
+        alone = max(([i] for i in range(count)), key=explained)
+        return alone if explained(alone) >= ENOUGH else max(map(list, combinations(range(count), 2)), key=explained)
 
     @property
     def labels(self) -> list[str]:
@@ -103,13 +104,14 @@ class Plane:
     def grid(self, cells: int) -> Grid:
         ends = self.extent[:, self.shown]
         if self.has_rate:
-            fastest = max(np.quantile(np.abs(self.points[:, 1]), 0.995), 1e-6 * self.span[0])
+            fastest = max(np.quantile(np.abs(self.points[:, 1]), 0.995), 1e-6 * self.span[self.shown[0]])
             ends = np.column_stack([ends, [-fastest, fastest]])
         margin = MARGIN * (ends[1] - ends[0])
         return Grid(ends[0] - margin, ends[1] + margin, (cells,) * len(margin))
 
     def project(self, y: Array, before: Array) -> Array:
-        return np.hstack([y, y - before]) if self.has_rate else y[:, self.shown]
+        levels = y[:, self.shown]
+        return np.hstack([levels, levels - before[:, self.shown]]) if self.has_rate else levels
 
     def lift(self, points: Array) -> Array:
         """The past outputs that each point stands for."""
@@ -134,7 +136,7 @@ class Plane:
     def image(self, points: Array, embedding: Array, u: Array, steps: int) -> Array:
         """Where the points are after `steps` samples with no noise."""
         states, held = points @ embedding[:-1] + embedding[-1], np.tile(u, (len(points), 1))
-        y = before = points[:, :1]
+        y = before = self.lift(points)[:, 0]
         for _ in range(steps):
             before = y
             states, y = self.model.step(states, held)

@@ -45,6 +45,13 @@ def test_the_double_well_has_two_attractors_and_needs_no_settings():
     assert {score.model for score in result.scores} == {"Cell function", "Linear ARMAX", "Repeat the last value"}
 
 
+def test_twin_sensors_share_one_axis():
+    u, y = double_well().values.T
+    result = ms.run("c-gcm", {"u": u, "a": y, "b": y + white(len(y))}, inputs="u", outputs=["a", "b"])
+    assert centres(result.values["attractors"]) == pytest.approx([320, 320, 380, 380], abs=0.5)
+    assert sum(attractor["share"] for attractor in result.values["attractors"]) > 0.9
+
+
 def test_the_sweep_shows_attractors_appear_and_vanish():
     sweep = well().values["sweep"]
     # The folds of x - x³ + u / 0.3 are at u = ±0.2 / √3.
