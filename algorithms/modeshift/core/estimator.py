@@ -43,7 +43,7 @@ class Estimator(Params):
 
     def check(self, data: Recording) -> None:
         """Refuse data that this method can learn nothing from."""
-        complete = data.values[np.isfinite(data.values).all(axis=1)]
+        complete = data.values[data.complete()]
         if empty := [name for name in data.names if not np.isfinite(data[name]).any()]:
             raise InputError(f"{quoted(empty)} has no valid value.")
         if len(complete) < MIN_ROWS:

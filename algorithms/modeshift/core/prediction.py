@@ -169,10 +169,12 @@ def _ahead(model: Model, state: Array, u: Array, y: Array, horizon: Horizon) -> 
 
 def _reach(model: Model, u: Array) -> float:
     """How many training ranges the inputs lie from their training means, but at least 1."""
-    inputs = model.profile.inputs
-    far = np.nanmax([np.nanmax(u, axis=0) - stat(inputs, "mean"), stat(inputs, "mean") - np.nanmin(u, axis=0)], axis=0)
-    spans = stat(inputs, "high") - stat(inputs, "low")
-    return float((far[spans > 0] / spans[spans > 0]).max(initial=1))
+    reaches = [
+        max(np.nanmax(values) - channel.mean, channel.mean - np.nanmin(values)) / (channel.high - channel.low)
+        for channel, values in zip(model.profile.inputs, u.T, strict=True)
+        if channel.high > channel.low
+    ]
+    return max([1.0, *reaches])
 
 
 def _cut_runaway(result: Prediction, rows: slice, reach: float, seen: Array) -> None:

@@ -148,7 +148,14 @@ class Recording:
 
     def columns(self, names: Iterable[str]) -> Array:
         """A C-ordered, writable copy of the named signals."""
-        return np.ascontiguousarray(self.values[:, [self._index(name) for name in names]])
+        return np.column_stack([self[name] for name in names] or [np.empty((len(self), 0))])
+
+    def complete(self, names: Iterable[str] | None = None) -> NDArray[np.bool_]:
+        """Which rows have a value for each of `names` (by default, for every signal)."""
+        valid = np.ones(len(self), bool)
+        for name in self.names if names is None else names:  # NumPy is slow to reduce across a few columns.
+            valid &= np.isfinite(self[name])
+        return valid
 
     def select(self, inputs: Sequence[str], outputs: Sequence[str]) -> Recording:
         """Keep only these signals, inputs first, and mark their roles."""
@@ -158,7 +165,7 @@ class Recording:
 
     def segments(self, names: Iterable[str] | None = None) -> list[slice]:
         """The runs of rows with no break, and no missing cell in `names` (by default, in any signal)."""
-        valid = np.isfinite(self.values if names is None else self.columns(names)).all(axis=1)
+        valid = self.complete(names)
         edges = np.unique(np.r_[0, self.breaks, np.flatnonzero(valid[1:] != valid[:-1]) + 1, len(self)]).astype(int)
         return [slice(start, stop) for start, stop in pairwise(edges.tolist()) if valid[start]]
 
@@ -176,7 +183,7 @@ class Recording:
 
     def split_in_time(self, share: float) -> tuple[Recording, Recording]:
         """Cut after the first `share` of the complete rows."""
-        complete = np.flatnonzero(np.isfinite(self.values).all(axis=1))
+        complete = np.flatnonzero(self.complete())
         count = round(share * len(complete))
         cut = int(complete[count]) if count < len(complete) else len(self)
         return self.take(slice(cut)), self.take(slice(cut, None))

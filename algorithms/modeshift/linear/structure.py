@@ -38,7 +38,7 @@ def find_lags(data: Recording) -> Lags:
 
 def excerpt(data: Recording, most: int = MAX_ROWS, blocks: int = 4) -> Recording:
     """At most `most` of the complete rows, in a few long blocks spread over the recording."""
-    complete = np.flatnonzero(np.isfinite(data.values).all(axis=1))
+    complete = np.flatnonzero(data.complete())
     if len(complete) <= most:
         return data
     starts = np.linspace(0, len(complete) - most // blocks, blocks).astype(int)
