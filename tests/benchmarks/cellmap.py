@@ -27,10 +27,13 @@ def duffing_chain(side):
     return transitions(box(2, side, side), lambda points: duffing(points, 2, dt=0.25))
 
 
-def cycling_chain(side):
-    """A rotation that barely contracts, so that nearly all cells form one transient component."""
-    spin = 0.999 * np.array([[np.cos(1), np.sin(1)], [-np.sin(1), np.cos(1)]])
-    return transitions(box(1, side, side), lambda points: points @ spin)
+def mixing_chain(side):
+    """The chaotic cat map with a small hole, so that nearly all cells form one transient component."""
+
+    def image(points):
+        return (points @ [[2, 1], [1, 1]] + 1) % 2 - 1 + 9 * (np.abs(points - 0.3).max(axis=1, keepdims=True) < 0.02)
+
+    return transitions(box(1, side, side), image)
 
 
 def ring_chain(side):
@@ -79,7 +82,7 @@ def chains(options):
     analyse(duffing_chain(20))
 
     def rows():
-        for make, side in ((duffing_chain, 100), (duffing_chain, 1000), (ring_chain, 1000), (cycling_chain, 300)):
+        for make, side in ((duffing_chain, 100), (duffing_chain, 1000), (ring_chain, 1000), (mixing_chain, 500)):
             building, matrix = timed(lambda make=make, side=side: make(side))
             ours, (groups, _) = timed(lambda matrix=matrix: analyse(matrix), 3)
             peak, _ = peak_megabytes(f"matrix = {make.__name__}({side})", "analyse(matrix)")

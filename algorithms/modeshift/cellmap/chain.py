@@ -9,8 +9,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array
-from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import splu
+from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
+from scipy.sparse.linalg import LinearOperator, gmres, splu
 
 from modeshift.data.dbscan import renumbered
 from modeshift.data.recording import Array, Indices
@@ -21,7 +21,9 @@ MAX_ENTRIES = 2**25
 """Cells times groups."""
 TOLERANCE = 1e-12
 PATIENCE = 20
-"""Sweeps within which an iteration must halve its error, or give way to a factorisation."""
+"""Sweeps within which an iteration must halve its error, or give way to another solver."""
+SMALL = 2000
+STRIDE = 64
 
 
 class Groups(NamedTuple):
@@ -86,7 +88,7 @@ def absorb(matrix: csr_array, targets: Indices) -> Fates:
     solution[ends, targets[ends]] = domiciles[ends, targets[ends]] = True
     graph, stuck = (moving.indptr, moving.indices, moving.data), -1
     while (stuck := _sweep(*graph, order, starts, stuck + 1, solution, domiciles)) < len(starts) - 1:
-        _factorise(moving, np.sort(order[starts[stuck] : starts[stuck + 1]]), solution)
+        _solve(moving, np.sort(order[starts[stuck] : starts[stuck + 1]]), solution)
     return Fates(solution[:, :-1], solution[:, -1], distance, domiciles)
 
 
@@ -100,16 +102,40 @@ def _components(matrix: csr_array) -> tuple[Indices, NDArray[np.bool_]]:
     return components, closed
 
 
-def _factorise(matrix: csr_array, cells: Indices, solution: Array) -> None:
+def _solve(matrix: csr_array, cells: Indices, solution: Array) -> None:
+    """One component that Gauss-Seidel is too slow for: by LU if its factors stay sparse, and otherwise by GMRES."""
     rows = matrix[cells]
     solution[cells] = 0
-    known = rows @ solution
+    known, inner = rows @ solution, rows[:, cells]
     known[:, -1] += 1
-    system = (eye_array(len(cells)) - rows[:, cells]).tocsc()
-    # An M-matrix needs no pivoting, which leaves the ordering free to keep the factors sparse.
-    solved = splu(system, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(known)
+    if len(cells) <= SMALL or _bandwidth(inner) ** 2 <= 4 * len(cells):  # No wider than a plane's neighbours make it.
+        # An M-matrix needs no pivoting, which leaves the ordering free to keep the factors sparse.
+        system = (eye_array(len(cells)) - inner).tocsc()
+        solved = splu(system, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(known)
+    else:
+        solved = np.column_stack([_iterate(inner, column) for column in known.T]).clip(0)
     solved[:, :-1] /= solved[:, :-1].sum(axis=1, keepdims=True)
     solution[cells] = solved
+
+
+def _bandwidth(matrix: csr_array) -> int:
+    places, entries = np.argsort(reverse_cuthill_mckee(matrix)), matrix.tocoo()
+    return int(np.abs(places[entries.row] - places[entries.col]).max())
+
+
+def _iterate(inner: csr_array, known: Array) -> Array:
+    """x = known + inner @ x, taken STRIDE steps at a time: that damps the circling modes, on which GMRES stalls."""
+
+    def advance(x: Array, gain: Array | float) -> Array:
+        for _ in range(STRIDE):
+            x = inner @ x + gain
+        return x
+
+    system = LinearOperator(inner.shape, lambda x: x - advance(x, 0.0), dtype=float)
+    solved, failed = gmres(system, advance(np.zeros(len(known)), known), rtol=1e-9, restart=40, maxiter=10)
+    if failed:
+        raise InputError("The cells take too many transitions to settle. Use more steps in one, or fewer cells.")
+    return solved
 
 
 @njit(cache=True, nogil=True)

@@ -70,6 +70,17 @@ def test_a_long_cycle_with_a_small_leak():
     assert fates.steps[0] == pytest.approx(1 + size * (1 - leak) / leak)
 
 
+def test_a_large_component_that_mixes_is_solved_without_factors():
+    # Every cell has the same two leaks, so the answers do not depend on how the cells are joined.
+    size, rng = 20_000, np.random.default_rng(0)
+    images = np.column_stack([rng.integers(size, size=(size, 3)), np.tile([size, size + 1], (size, 1))])
+    shares = np.r_[np.tile([0.333, 0.333, 0.333, 0.00075, 0.00025], size), 1, 1]
+    rows, columns = np.r_[np.repeat(np.arange(size), 5), size, size + 1], np.r_[images.ravel(), size, size + 1]
+    fates = analysed(csr_array((shares, (rows.astype("i4"), columns.astype("i4")))))[1]
+    assert_allclose(fates.probability[:size, 0], 0.75, rtol=1e-6)
+    assert_allclose(fates.steps[:size], 1000, rtol=1e-6)
+
+
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.lists(st.sets(st.integers(1, 12), min_size=1, max_size=2), min_size=12, max_size=12))
 def test_any_chain_agrees_with_dense_algebra(images):
