@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ import numpy as np
 from modeshift.auto.candidates import Plain, States
 from modeshift.core.composite import Committee
 from modeshift.core.context import Context
-from modeshift.core.lags import SignalLags
+from modeshift.core.lags import SignalLags, usable_rows
 from modeshift.core.model import Model
 from modeshift.data.recording import Recording
 from modeshift.errors import InputError
@@ -53,8 +52,11 @@ class Auto(Searching):
         alone = list(super().tournaments(data, ctx))
         yield from alone
         if len(alone) > 1 and not self.lags:
-            with contextlib.suppress(InputError):  # Too few rows have every output.
-                yield Tournament(data, _coupled(data, alone))
+            coupled = [
+                each for each in _coupled(data, alone) if len(usable_rows(data, each.depth)) > 3 * each.regressors
+            ]
+            if coupled:
+                yield Tournament(data, coupled)
 
     def finish(self, tournament: Tournament, budget: float, ctx: Context) -> Model:
         return elect(tournament, budget, SEATS, ctx)

@@ -12,11 +12,12 @@ from modeshift.core.model import Model
 from modeshift.core.result import Result
 from modeshift.data.recording import Recording
 from modeshift.narx.backprop import train_plain
-from modeshift.narx.candidates import Candidate
+from modeshift.narx.candidates import Candidate, Tier
 from modeshift.narx.committee import elect
 from modeshift.narx.proposals import Proposals, union
 from modeshift.narx.search import Tournament
 from modeshift.narx.searching import Searching
+from modeshift.narx.standings import finalists
 
 SEATS = 10
 
@@ -44,6 +45,11 @@ class NarxBp(Searching):
 
     def candidates(self, proposals: Proposals, ctx: Context) -> list[Candidate]:
         return proposals.networks(self.hidden)
+
+    def shortlist(self, earlier: Tournament) -> list[Candidate]:
+        """Once networks have beaten the linear models, all the work goes to networks."""
+        least = min(finalists(earlier.entries)[0].candidate.tier, Tier.NETWORK)
+        return [candidate for candidate in super().shortlist(earlier) if candidate.tier >= least]
 
     def finish(self, tournament: Tournament, budget: float, ctx: Context) -> Model:
         return elect(tournament, budget, SEATS, ctx, widen=not self.hidden)

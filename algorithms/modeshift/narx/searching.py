@@ -22,6 +22,7 @@ from modeshift.narx.search import Tournament
 from modeshift.narx.standings import SURE, ranked
 
 LEADERBOARD = 12
+USUAL_ROWS = 5000
 FEW_ROWS = 150
 """With fewer, lags found on the earlier rows are too uncertain to keep."""
 
@@ -56,12 +57,16 @@ class Searching(Estimator):
         if model is not self._built or len(data) < FEW_ROWS:
             return self.build(data, ctx)
         again = [
-            Tournament(data.select(data.inputs, earlier.data.outputs), [entry.candidate for entry in earlier.reserves])
+            Tournament(data.select(data.inputs, earlier.data.outputs), self.shortlist(earlier))
             for earlier in self._tournaments
         ]
         # A ranking that can be trusted is worth refining. Otherwise the work goes on more fits, or more rows.
         explore = [ranked(each.entries)[0].luck < SURE and each.rows <= 2 * each.most for each in self._tournaments]
         return self._search(data, again, ctx, explore)
+
+    def shortlist(self, earlier: Tournament) -> list[Candidate]:
+        """What to try on all the rows, after this tournament on the earlier ones."""
+        return [entry.candidate for entry in earlier.reserves]
 
     def tournaments(self, data: Recording, ctx: Context) -> Iterator[Tournament]:
         """One for each output or, if the given lags make outputs feed each other, one for them all."""
@@ -84,9 +89,9 @@ class Searching(Estimator):
         columns = ["Output", "Model", "Lags", "Folds", "Error, % of deviation", "Kept"]
         shown = [[", ".join(o), name, _spans(lags), n, 100 * e, "yes" * kept] for o, name, lags, n, e, kept in rows]
         caption = (
-            "Free-run RMSE on blocks of rows held out in turn; only models that reached the same number of folds "
-            "compare. These rows also chose the models, so the errors flatter them. A simpler kind is kept unless "
-            "another is clearly better."
+            "Free-run RMSE on blocks of rows held out in turn, raised for models that overfit or may run away. Only "
+            "models that reached the same number of folds compare. These errors are for ranking: the verdict's is the "
+            "one to trust. A simpler kind is kept unless another is clearly better."
         )
         result.tables.append(Table(title="Leaderboard", columns=columns, rows=shown, caption=caption))
 
@@ -94,14 +99,19 @@ class Searching(Estimator):
         models, count = [], len(tournaments)
         for i, tournament in enumerate(tournaments):
             part = ctx.part(i / count, (i + 1) / count)
-            budget = self.effort * self.budget * (min(max(tournament.rows / 5000, 1), 16) / count) ** 0.5
-            budget *= max(min(tournament.most, tournament.rows) / 5000, 1)
+            budget = self.effort * self.budget * _scale(tournament, count)
             share = 0.75 if explore[i] else 0.4
             tournament.play(share * budget, part.part(0, share), explore=explore[i])
             models.append(self.finish(tournament, max(budget - tournament.spent, budget / 10), part.part(share, 1)))
         self._tournaments = tournaments
         self._built = self.assemble(data, models)
         return self._built
+
+
+def _scale(tournament: Tournament, count: int) -> float:
+    """The work for one of `count` tournaments. It grows slowly with the data, and in step with long folds."""
+    amount = min(max(tournament.rows * count**0.5 / USUAL_ROWS, 1), 16)
+    return (amount / count) ** 0.5 * max(min(tournament.most, tournament.rows) / USUAL_ROWS, 1)
 
 
 def _standings(tournament: Tournament) -> list[tuple]:
