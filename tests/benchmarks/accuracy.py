@@ -17,7 +17,7 @@ from tests.benchmarks.harness import describe, geometric_mean, recording, table,
 PLUGINS = ("auto", "narx-bp", "poly-narx")
 PARTS = (*PLUGINS, "quick", "peers")
 PEER_ROWS = 8000
-QUICK = 0.1
+QUICK = 0.02
 
 
 class Case:
