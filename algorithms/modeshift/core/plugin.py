@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from inspect import getdoc
@@ -92,9 +93,18 @@ class Plugin(ABC):
             raise InputError(f"{error}{hint}") from None
         if not task.models:
             return task
-        outputs = tuple(dict.fromkeys(name for model in task.models for name in model.outputs))
-        inputs = tuple(dict.fromkeys(name for model in task.models for name in model.inputs if name not in outputs))
-        for kind, given, theirs in (("inputs", task.inputs, inputs), ("outputs", task.outputs, outputs)):
-            if given and set(given) != set(theirs):
-                raise InputError(f"The model's {kind} are {quoted(theirs)}, not {quoted(given)}.")
+        theirs = [(model.inputs, model.outputs) for model in task.models]
+        inputs, outputs = signals_of_models(theirs, task.inputs, task.outputs)
         return replace(task, inputs=inputs, outputs=outputs)
+
+
+def signals_of_models(
+    models: Sequence[tuple[Sequence[str], Sequence[str]]], inputs: Sequence[str], outputs: Sequence[str]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Join several models' (inputs, outputs). If `inputs` or `outputs` are named as well, they must agree."""
+    all_outputs = tuple(dict.fromkeys(name for _, names in models for name in names))
+    all_inputs = tuple(dict.fromkeys(name for names, _ in models for name in names if name not in all_outputs))
+    for kind, given, theirs in (("inputs", inputs, all_inputs), ("outputs", outputs, all_outputs)):
+        if given and set(given) != set(theirs):
+            raise InputError(f"The model's {kind} are {quoted(theirs)}, not {quoted(given)}.")
+    return all_inputs, all_outputs
