@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from modeshift.core.discovery import find_plugin
-from modeshift.core.plugin import Plugin
+from modeshift.core.plugin import Plugin, signals_of_models
 from modeshift.core.result import NextStep
 from modeshift.data.recording import Recording, quoted
 from modeshift.data.storage import to_parquet
@@ -173,9 +173,8 @@ def _signals(order: Order) -> tuple[list[str], list[str]]:
         raise InputError(f"{quoted(both)} cannot be both an input and an output.")
     if not order.models:
         return inputs, outputs
-    theirs_out = list(dict.fromkeys(name for version in order.models for name in version.output_names))
-    theirs_in = list(dict.fromkeys(name for v in order.models for name in v.input_names if name not in theirs_out))
-    return inputs or theirs_in, outputs or theirs_out  # If those given are not the models', the plugin refuses them.
+    theirs = signals_of_models([(v.input_names, v.output_names) for v in order.models], inputs, outputs)
+    return list(theirs[0]), list(theirs[1])
 
 
 def _title(plugin: Plugin, order: Order, data: list[FrozenData]) -> str:
