@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -19,6 +20,7 @@ LISTS = [
     *(f"/api/v1/{path}" for path in ("models/", "versions/", "versions/?signal=u&page=100", "runs/", "jobs/")),
     "/api/v1/runs/?state=succeeded&page=1000",
 ]
+ROOT = str(Path(__file__).parents[2])
 
 
 def run(options):
@@ -39,7 +41,7 @@ def run(options):
             columns = ["Model", "By", "Median ms", "95% ms", "Server CPU ms"]
             table("Predicting 1,000 rows", columns, predictions(server, jobs))
         if "lists" in parts:
-            model = server.shell("from tests.benchmarks.registry import fill; fill()")
+            model = server.shell(f"import sys; sys.path.append({ROOT!r}); from {__name__} import fill; fill()")
             columns = ["Address", "Median ms", "95% ms", "Server CPU ms"]
             table(f"Lists, with {VERSIONS:,} versions and {JOBS:,} jobs", columns, lists(server, model))
 
