@@ -1,4 +1,4 @@
-"""A real server's answers over loopback: a quick fit, predictions, and the lists of a large registry."""
+"""A real server's answers over loopback: predictions, and the lists of a large registry."""
 
 import tempfile
 import time
@@ -27,15 +27,9 @@ def run(options):
     with tempfile.TemporaryDirectory() as home, Server(home) as server:
         client = server.client("admin")
         dataset = fits.upload(client)
-        parts = options.only or ["fit", "predict", "lists"]
+        parts = options.only or ["predict", "lists"]
         jobs = {"arx": fits.fit(client, dataset)}
         server.finished(jobs["arx"])  # Compiles.
-        if "fit" in parts:
-            table(
-                "From the request to the result of arx on 1,000 rows",
-                ["Median s", "Worst s", "CPU s, all processes"],
-                [fit(server, dataset)],
-            )
         if "predict" in parts:
             jobs["narx-bp"] = fits.fit(client, dataset, "narx-bp")
             columns = ["Model", "By", "Median ms", "95% ms", "Server CPU ms"]
@@ -44,20 +38,6 @@ def run(options):
             model = server.shell(f"import sys; sys.path.append({ROOT!r}); from {__name__} import fill; fill()")
             columns = ["Address", "Median ms", "95% ms", "Server CPU ms"]
             table(f"Lists, with {VERSIONS:,} versions and {JOBS:,} jobs", columns, lists(server, model))
-
-
-def fit(server, dataset):
-    def cpu():
-        web = psutil.Process(server.process.pid)
-        return sum(sum(process.cpu_times()[:4]) for process in (web, *web.children(recursive=True)))
-
-    seconds, before = [], cpu()
-    for _ in range(5):
-        start = time.perf_counter()
-        job = server.finished(fits.fit(server.client(), dataset))
-        server.client().get(f"runs/{job['id']}/result/").raise_for_status()
-        seconds.append(time.perf_counter() - start)
-    return float(np.median(seconds)), max(seconds), (cpu() - before) / len(seconds)
 
 
 def predictions(server, jobs):
