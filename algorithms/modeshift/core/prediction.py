@@ -230,3 +230,13 @@ def _report_extrapolation(result: Prediction) -> None:
                 f"{beyond.sum():,} of {len(values):,} rows, first at step {beyond.argmax()}."
             )
             result.warn("extrapolation", message)
+    for channel in profile.inputs:
+        moves = np.diff(result.data[channel.name])
+        moves[result.data.breaks - 1] = 0
+        if (sudden := channel.too_sudden(moves)).any():
+            row = sudden.argmax()
+            message = (
+                f"'{channel.name}' jumps by {moves[row]:.3g} at step {row + 1}, but in training it never moved by more "
+                f"than {channel.largest_move:.3g} in one sample. Do not trust the samples just after such a jump."
+            )
+            result.warn("extrapolation", message)

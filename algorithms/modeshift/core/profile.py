@@ -12,6 +12,7 @@ from modeshift.data.recording import Array, Recording, Signal
 from modeshift.errors import InputError
 
 QUANTILES = np.linspace(0, 1, 11)
+SUDDEN = 2
 
 
 class Frozen(BaseModel):
@@ -29,6 +30,8 @@ class Channel(Frozen):
     """Evenly spaced, from the minimum to the maximum."""
     memory: float = Field(ge=0)
     """Samples until the autocorrelation falls to 1/e."""
+    largest_move: float = Field(ge=0)
+    """From one sample to the next."""
 
     @classmethod
     def of(cls, signal: Signal, column: Array) -> Channel:
@@ -43,6 +46,7 @@ class Channel(Frozen):
             std=valid.std() if np.ptp(valid) else 0.0,
             quantiles=tuple(np.quantile(valid, QUANTILES)),
             memory=faded[0] - 0.5 if len(faded) else len(valid),
+            largest_move=np.abs(np.diff(valid)).max(initial=0),
         )
 
     @property
@@ -61,6 +65,10 @@ class Channel(Frozen):
     def scale(self) -> float:
         """The deviation, or 1 for a constant signal: safe to divide by."""
         return self.std or 1.0
+
+    def too_sudden(self, moves: Array | float) -> Any:
+        """Whether moves are far beyond any in training. A fit to a smooth input may answer a step with nonsense."""
+        return np.abs(moves) > (SUDDEN * self.largest_move or np.inf)
 
 
 class Origin(Frozen):

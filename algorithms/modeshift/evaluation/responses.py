@@ -28,6 +28,8 @@ class Response:
     size: float
     change: Array
     settles: bool
+    too_sudden: bool
+    """Whether the input was so smooth in training that the response's first samples mean nothing."""
 
     @property
     def gain(self) -> float | None:
@@ -42,12 +44,12 @@ class Response:
     @property
     def dead_time(self) -> int | None:
         """In samples. A plant with none answers at lag 1, since an input acts over the interval that follows it."""
-        return None if self.first_lag is None else max(self.first_lag - 1, 0)
+        return None if self.first_lag is None or self.too_sudden else max(self.first_lag - 1, 0)
 
     @property
     def time_constant(self) -> float | None:
         """Samples from the start of the move to 63% of the final change. None unless the move is mostly one way."""
-        if self.first_lag is None or np.abs(self.change).max() > 3 * abs(self.change[-1]):
+        if self.first_lag is None or self.too_sudden or np.abs(self.change).max() > 3 * abs(self.change[-1]):
             return None
         share, target = np.r_[0, self.change / self.change[-1]], 1 - np.exp(-1)
         after = int((share >= target).argmax())
@@ -83,14 +85,21 @@ def step_responses(model: Model, at: Mapping[str, float] | None = None) -> list[
                 break
             rows *= 2
         for output, column, done in zip(model.profile.outputs, change.T, settles, strict=True):
-            responses.append(Response(channel.signal, output.signal, size, column, bool(done)))
+            responses.append(
+                Response(channel.signal, output.signal, size, column, bool(done), channel.too_sudden(size))
+            )
     return responses
 
 
 def response_values(responses: list[Response]) -> dict[str, dict[str, dict[str, float | None]]]:
     values: dict[str, dict[str, dict[str, float | None]]] = {}
     for r in responses:
-        entry = {"gain": r.gain, "first_lag": r.first_lag, "dead_time": r.dead_time, "time_constant": r.time_constant}
+        entry = {
+            "gain": r.gain,
+            "first_lag": None if r.too_sudden else r.first_lag,
+            "dead_time": r.dead_time,
+            "time_constant": r.time_constant,
+        }
         values.setdefault(r.output.name, {})[r.input.name] = entry
     return values
 
@@ -117,7 +126,8 @@ def response_table(responses: Mapping[str, list[Response]], sample_time: float |
             for r in group
         ],
         caption=f"For a step up of {STEP:.0%} of each input's training range, from {point}. "
-        "The gain is in output units for each input unit. The output first moves one sample after the dead time.",
+        "The gain is in output units for each input unit. The output first moves one sample after the dead time."
+        + _caveat(responses),
     )
 
 
@@ -135,7 +145,15 @@ def response_figure(responses: Mapping[str, list[Response]], sample_time: float 
             trace = line(x, y, name, colour(names.setdefault(name, len(names))))
             rows.setdefault(f"Δ {r.output.label}", []).append(trace)
     axis = {"title": {"text": "Time after the step [s]" if sample_time else "Samples after the step"}}
-    return panels("Step responses", list(rows.items()), axis)
+    return panels("Step responses", list(rows.items()), axis, _caveat(responses).strip())
+
+
+def _caveat(responses: Mapping[str, list[Response]]) -> str:
+    smooth = dict.fromkeys(r.input.name for group in responses.values() for r in group if r.too_sudden)
+    remark = (
+        f" {quoted(smooth)} never moved as fast as this step in training, so only the slow part of its response holds."
+    )
+    return remark if smooth else ""
 
 
 def duration(seconds: float) -> str:

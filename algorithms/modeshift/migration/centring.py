@@ -101,8 +101,8 @@ def in_mode(model: Kind, data: Recording) -> Kind:
 
 
 def _pooled(channel: Channel, slope: float, bias: float, data: Recording) -> Channel:
-    """The memory stays the base's, since a few rows cannot show it."""
+    """The memory and the largest move stay the base's, since a few rows cannot show them."""
     ranks = np.linspace(0, 1, len(channel.quantiles))
     inherited = slope * np.interp(np.linspace(0, 1, INHERITED_ROWS), ranks, channel.quantiles) + bias
     pooled = Channel.of(data.signal(channel.name), np.r_[inherited, data[channel.name]])
-    return pooled.model_copy(update={"memory": channel.memory})
+    return pooled.model_copy(update={"memory": channel.memory, "largest_move": abs(slope) * channel.largest_move})

@@ -91,7 +91,8 @@ class Searching(Estimator):
         caption = (
             "Free-run RMSE on blocks of rows held out in turn, raised for models that overfit or may run away. Only "
             "models that reached the same number of folds compare. These errors are for ranking: the verdict's is the "
-            "one to trust. A simpler kind is kept unless another is clearly better."
+            "one to trust. A simpler kind is kept unless another is clearly better. Its fits then vote, and "
+            "those that agree best with the rest are kept, which may leave out the first in this list."
         )
         result.tables.append(Table(title="Leaderboard", columns=columns, rows=shown, caption=caption))
 

@@ -129,6 +129,17 @@ def test_gain_and_time_constant_of_a_first_order_plant():
     assert step_responses(first_order(1.0))[0].gain is None
 
 
+def test_a_model_of_a_smooth_input_does_not_vouch_for_steps():
+    u = lfilter([1], np.poly([0.97] * 3), white(3000))
+    result = ms.run("arx", record(u, plant_p(u)))
+    assert result.values["responses"]["y"]["u"]["gain"] == pytest.approx(0.5)
+    assert result.values["responses"]["y"]["u"]["dead_time"] is None
+    stepped = result.model.predict({"u": np.repeat(np.quantile(u, [0.3, 0.7]), 5)})
+    assert "'u' jumps by" in warnings(stepped, "extrapolation")[0]
+    parts = ms.Recording.concat([record(u, plant_p(u)).take(rows) for rows in (slice(0, 500), slice(1500, 2000))])
+    assert not result.model.predict(parts).warnings
+
+
 def test_several_models_are_ranked_on_the_same_rows():
     parts = [record(white(90, seed), plant_p(white(90, seed)), name=name) for seed, name in [(1, "a"), (2, "b")]]
     result = ms.run("evaluate", parts, model=[first_order(0.2), minimal()])
