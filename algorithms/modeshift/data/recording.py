@@ -87,7 +87,7 @@ class Recording:
         values = np.column_stack(arrays)
         values[np.isinf(values)] = np.nan
         signals = tuple(Signal(name, (units or {}).get(name)) for name in columns)
-        return cls(signals, values, np.arange(len(values)) * (sample_time or 1.0), sample_time, **details)
+        return cls(signals, values, np.arange(len(values), dtype=float) * (sample_time or 1.0), sample_time, **details)
 
     @classmethod
     def concat(cls, parts: Sequence[Recording]) -> Recording:

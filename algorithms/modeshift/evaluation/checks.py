@@ -107,7 +107,7 @@ def _feedback(data: Recording, inputs: list[str]) -> Iterator[Finding]:
                     f"'{name}' follows '{output}' as a controller's output would, with little movement of its own. A "
                     "fit to such data can describe the controller, not the plant. Record some set-point steps."
                 )
-                verdict = f"Do not use this model's gain: '{name}' seems to be under feedback from '{output}'."
+                verdict = f"Its gain may be wrong, even in sign: '{name}' seems to be under feedback from '{output}'."
                 yield Finding(Notice(code="feedback", message=message), "poor", verdict)
             elif led:
                 message = (
@@ -120,11 +120,13 @@ def _mirrors(u: Array, y: Array, u_move: Array, y_move: Array, law: float) -> bo
     """Whether the input copies the output within the same sample, where no test of who leads can help.
 
     An instant plant looks the same, unless its input is plainly set from outside: held between steps, or white.
+    Most plants have a positive gain and most controllers oppose it, so a positive slope must be a closer copy.
     """
     if law < 0.85 or np.mean(u_move == 0) > 0.5:
         return False
     opposed, white = u_move @ y_move < 0, u_move.var() > 1.6 * u.var()
-    return bool((_explained(u, y) > 0.85 and (opposed or not white)) or (opposed and law > 0.98))
+    copy = _explained(u, y)
+    return bool(copy > 0.85 or law > 0.98 if opposed else min(copy, law) > 0.97 and not white)
 
 
 def _residual(target: Array, x: Array) -> Array:

@@ -8,10 +8,10 @@ from modeshift.core.context import Context
 from modeshift.core.estimator import Estimator
 from modeshift.core.model import Model
 from modeshift.core.plugin import Needs, Plugin, Role
-from modeshift.core.prediction import free_run_error
+from modeshift.core.prediction import free_run_error, outside
 from modeshift.core.result import NextStep, Notice, Result
 from modeshift.core.task import Task
-from modeshift.data.recording import Recording
+from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
 from modeshift.evaluation.judge import add_responses, judge
 from modeshift.linear.arx import Arx
@@ -74,9 +74,13 @@ class FitPlugin(Plugin):
         refitted = _simulation_error(result.model, data) <= 1.5 * _simulation_error(model, data) + 1e-6
         if refitted:
             add_responses(result, {self.title: result.model})
-            result.figures[
-                0
-            ].caption += " This is the fit to the earlier rows; the saved model is refitted on all rows."
+            run = result.figures[0]
+            run.caption += " This is the fit to the earlier rows; the saved model is refitted on all rows."
+            if result.grade != "good" and (new := _new_ground(model, late)):
+                result.verdict += (
+                    f" In most of these rows {quoted(new)} is beyond the earlier rows' range. The saved model is "
+                    "fitted to all rows and may do better: check it on other data."
+                )
         else:
             result.model = model
         result.values |= {"refitted": refitted}
@@ -99,6 +103,11 @@ def linear_baseline(model: Model, training: Recording) -> dict[str, Model]:
             Arx().check(training)
             return {LINEAR: Arx().build(training, Context())}
     return {}
+
+
+def _new_ground(model: Model, data: Recording) -> list[str]:
+    """The inputs that are mostly outside the model's training range."""
+    return [channel.name for channel in model.profile.inputs if outside(channel, data[channel.name]).mean() > 0.5]
 
 
 def _simulation_error(model: Model, data: Recording) -> float:

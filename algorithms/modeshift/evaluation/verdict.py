@@ -55,7 +55,7 @@ def verdict(run: Prediction, rows: str, warmup: int, findings: list[Finding], ri
         if finding.verdict and worst(grade, finding.ceiling) == finding.ceiling:
             grade, remark = finding.ceiling, finding.verdict
     linear = next((s.rmse for s in rival if s.output == weakest.output), None)
-    if not remark and linear and weakest.rmse and linear < 0.9 * weakest.rmse:
+    if not remark and linear and weakest.rmse and linear < 0.9 * weakest.rmse and (weakest.fit or 0) < 99.9:
         remark = f"A linear model does better ({linear:.3g}{unit})."
     return grade, f"{OPENINGS[grade]}: {facts} {remark}".strip()
 

@@ -37,6 +37,11 @@ def test_held_out_rows_do_not_reach_the_model_that_is_judged():
     assert result.scores[0].rmse == pytest.approx(2 * np.sqrt(np.mean(y[300:] ** 2)))
 
 
+def test_a_verdict_says_when_the_held_out_rows_are_new_ground():
+    u = white(400) / 3 + 3 * (np.arange(400) >= 300)
+    assert "'u' is beyond the earlier rows' range" in ms.run("arx", record(u, plant_p(np.tanh(u)))).verdict
+
+
 def test_test_data_never_changes_the_model():
     train = record(white(200), plant_p(white(200)) + 0.05 * white(200, 1))
     models = [ms.run("arx", train, test=test).model for test in (None, record(white(99, 2), white(99, 3)))]
@@ -99,7 +104,7 @@ def closed_loop(delay, dither, integral=0.0, sign=1, rows=1500):
 def test_control_with_a_still_set_point_is_feedback(loop):
     result = ms.run("arx", closed_loop(dither=0.02, **loop))
     assert warnings(result, "feedback")
-    assert result.grade == "poor" and "Do not use this model's gain" in result.verdict
+    assert result.grade == "poor" and "Its gain may be wrong" in result.verdict
 
 
 def test_control_with_set_point_steps_is_usable():
