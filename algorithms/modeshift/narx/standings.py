@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from modeshift.core.prediction import steady_state
+from modeshift.core.profile import stat
 from modeshift.narx.candidates import Candidate, Tier
 from modeshift.narx.folds import size
 from modeshift.narx.training import Fit, correlation_time
@@ -36,6 +38,16 @@ class Entry:
         self.luck = float(np.sqrt(np.mean(shares) / 2))
         score = float(np.mean([each.score for each in self.fits]))
         self.error = max(score * self.candidate.handicap(self.luck), EXACT)
+
+    @property
+    def settles(self) -> bool:
+        """Whether most of its fits, at the inputs' means, come to rest near the training outputs."""
+        inputs, outputs = self.fits[0].model.profile.inputs, self.fits[0].model.profile.outputs
+        rests = [steady_state(fit.model, stat(inputs, "mean")) for fit in self.fits]
+        span = stat(outputs, "high") - stat(outputs, "low")
+        return 2 * sum(bool(rest and (abs(rest[1] - stat(outputs, "mean")) < span).all()) for rest in rests) > len(
+            rests
+        )
 
     def tolerates(self, error: float, best: float) -> bool:
         """Whether `error` is within noise of `best`."""
@@ -75,6 +87,8 @@ def finalists(entries: list[Entry]) -> list[Entry]:
     best, done = ranking[0], [entry for entry in ranking if len(entry.fits) == len(ranking[0].fits)]
     teams = [_team([e for e in done if e.candidate.tier == tier]) for tier in sorted({e.candidate.tier for e in done})]
     teams = [team for team in teams if best.tolerates(team[0].error, 1.07 * best.error)]
+    if len(teams) > 1:  # Integrating a slow input can mimic a curve on the rows at hand, and on no others.
+        teams = [team for team in teams if team[0].settles] or teams
     errors = [_team_error(team) for team in teams]
     return next(team for team, error in zip(teams, errors, strict=True) if best.tolerates(error, min(errors)))
 

@@ -87,3 +87,11 @@ def test_the_papers_method_stops_at_its_goal():
         for settings in ({"epochs": 1}, {"epochs": 50, "goal": 10}, {"epochs": 50})
     )
     assert once == stopped != longer
+
+
+@pytest.mark.slow
+def test_a_model_that_integrates_a_ramp_does_not_win_by_being_simple():
+    # The tunnel's blockage is curved in its slowly rising angle, which an unstable linear model can mimic.
+    model = NarxBp(random_state=8).fit(wind_tunnel(5, seed=8)).model_
+    held = {"P0": np.full(5000, 100), "Sp": np.full(5000, 44), "Att": np.full(5000, 3)}
+    assert model.predict(held)["Ma"] == pytest.approx(0.85, abs=0.001)
