@@ -15,7 +15,7 @@ def upload(page, name, content):
 
 def drag(page, start, end):
     """Drag across the first panel, between two shares of its width."""
-    panel = page.locator("#signals[data-range] .nsewdrag").first
+    panel = page.locator("#signals[aria-busy=false] .nsewdrag").first
     panel.scroll_into_view_if_needed()
     box = panel.bounding_box()
     y = box["y"] + box["height"] / 2
@@ -80,7 +80,7 @@ def test_a_large_file_is_read_by_the_worker_then_zoomed_and_marked(page, server)
     page.keyboard.type("Dragged\n")
     expect(plot).to_contain_text("Dragged")
     drag(page, 0.4, 0.5)
-    expect(page.locator("#id_stretch-name")).to_be_focused()
+    expect(page.locator("#id_stretch-end")).not_to_have_value("")  # The focus has stayed, so it shows nothing.
     page.get_by_role("button", name="Cut out").click()
     expect(page.locator("#marking .alert-success")).to_contain_text("Cut out")
 

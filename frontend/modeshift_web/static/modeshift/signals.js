@@ -16,16 +16,21 @@
   }
 
   async function refresh() {
+    plot.ariaBusy = "true";
     const query = new URLSearchParams({ start: range[0], end: range[1] });
     const request = (latest = fetch(`${plot.dataset.url}&${query}`));
     const response = await request;
     const spec = response.ok && (await response.json());
     if (request !== latest) return;
-    if (!spec) return notify("The plot could not be loaded. Reload the page to try again.");
+    if (!spec) {
+      plot.ariaBusy = "false";
+      return notify("The plot could not be loaded. Reload the page to try again.");
+    }
     Object.assign(spec.layout, { dragmode: tool(), selectdirection: "h", shapes: shapes() });
     if (range[0] !== "") spec.layout.xaxis.range = [...range];
     await plots.draw(plot, spec, { doubleClick: "autosize", modeBarButtonsToRemove: ["lasso2d", "select2d", "resetScale2d"] });
     plot.dataset.range = range.join("/");
+    plot.ariaBusy = String(request !== latest);
   }
 
   plots.load();
