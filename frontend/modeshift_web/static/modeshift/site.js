@@ -50,3 +50,6 @@ document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
   const bar = target.matches("[data-upload-limit]") && target.querySelector("progress");
   if (bar && detail.total) bar.value = detail.loaded / detail.total;
 });
+
+// htmx starts on this same event, so it is ready one turn later.
+document.addEventListener("DOMContentLoaded", () => setTimeout(() => document.documentElement.classList.add("ready")));
