@@ -132,7 +132,7 @@ def _suggest_means(result: Result, settings: Settings, data: Recording, *, with_
 
 
 def _check(data: Recording) -> None:
-    complete = data.values[np.isfinite(data.values).all(axis=1)]
+    complete = data.values[data.complete()]
     if empty := [name for name in data.names if not np.isfinite(data[name]).any()]:
         raise InputError(f"{quoted(empty)} has no valid value.")
     if len(complete) < MIN_ROWS:
