@@ -54,8 +54,10 @@ def wait_until(condition, what, seconds=120):
 
 
 def has_ended(pid):
+    """A killed process shows as a zombie while its other threads still hold its files and ports."""
     try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+        process = psutil.Process(pid)
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
     except psutil.NoSuchProcess:
         return True
 
