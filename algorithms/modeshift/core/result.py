@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from html import escape
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -70,6 +71,17 @@ class Table(Record):
     rows: Annotated[list[list[Any]], BeforeValidator(plain)]
     caption: str = ""
 
+    def __html__(self) -> str:
+        head = "".join(f'<th scope="col">{escape(column)}</th>' for column in self.columns)
+        rows = ["".join(f"<td>{escape(show_cell(cell))}</td>" for cell in row) for row in self.rows]
+        body = "".join(f"<tr>{row}</tr>" for row in (head, *rows))
+        return (
+            f'<div class="scroll" tabindex="0"><table><caption>{escape(self.title)}</caption>{body}</table></div>'
+            f'<p class="quiet">{escape(self.caption)}</p>'
+        )
+
+    _repr_html_ = __html__
+
 
 class Figure(Record):
     """Plotly's JSON, in which users' text must pass through `evaluation.figures.text`. Title and caption are plain."""
@@ -84,6 +96,13 @@ class Figure(Record):
     def plotly(self) -> dict[str, Any]:
         """For `plotly.io.show` or `Plotly.newPlot`."""
         return self.model_dump(include={"data", "layout", "frames"})
+
+    def _ipython_display_(self) -> None:
+        import plotly.io
+        from IPython.display import display_html
+
+        display_html(f"<h4>{escape(self.title)}</h4><p>{escape(self.caption)}</p>", raw=True)
+        plotly.io.show(self.plotly, validate=False)
 
 
 class Stretch(Record):
@@ -128,8 +147,55 @@ class Result(Record):
     model: InstanceOf[Model] | None = Field(None, exclude=True)
     prediction: InstanceOf[Recording] | None = Field(None, exclude=True)
 
+    @property
+    def score_table(self) -> Table:
+        return score_table(self.scores)
+
+    def _ipython_display_(self) -> None:
+        """In a notebook, all that the report shows."""
+        from IPython.display import display, display_html
+
+        warnings = "".join(f"<li>{escape(warning.message)}</li>" for warning in self.warnings)
+        display_html(f"<p><b>{escape(self.verdict)}</b></p><ul>{warnings}</ul>", raw=True)
+        display(*([self.score_table] if self.scores else []), *self.figures, *self.tables)
+
     def __repr__(self) -> str:
         return f"<Result ({self.grade}): {self.verdict}>"
 
     def __str__(self) -> str:
         return self.verdict
+
+
+def show_cell(value: Any) -> str:
+    """A table's cell as text."""
+    return "–" if value is None else f"{value:.5g}" if isinstance(value, float) else str(value)
+
+
+def horizon_name(horizon: int | str) -> str:
+    return "free run" if horizon == "free" else f"{horizon} step{'s' * (horizon != 1)}"
+
+
+def score_table(scores: list[Score]) -> Table:
+    def figures(s: Score) -> list[str | float | None]:
+        if s.diverged_at is not None:
+            return [f"diverged at step {s.diverged_at}", None, None, None]
+        return [s.rmse, None if s.fit is None else round(s.fit, 1), s.md, s.a]
+
+    return Table(
+        title="Scores",
+        columns=["Model", "Output", "Horizon", "Rows", "RMSE", "Fit %", "MD", "A"],
+        rows=[
+            [
+                s.model,
+                s.output + (f" [{s.unit}]" if s.unit else ""),
+                horizon_name(s.horizon),
+                f"{s.count:,} {s.rows}",
+                *figures(s),
+            ]
+            for s in scores
+        ],
+        caption=(
+            "RMSE is the typical error and MD the largest. Fit is 100% for a perfect model and 0% for the measured "
+            "mean. A is how far the mean prediction lies from the set value or, with none, from the measured mean."
+        ),
+    )

@@ -7,12 +7,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from modeshift.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Array: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -180,6 +183,26 @@ class Recording:
             breaks=np.flatnonzero(~follows) + 1,
             labels={name: column[index] for name, column in self.labels.items()},
         )
+
+    def where(self, column: str, value: str | float) -> Recording:
+        """Keep the rows at which a text column or a stepped signal has this value: one grade, or one set value."""
+        if column in self.labels:
+            rows, taken = self.labels[column] == str(value), sorted(filter(None, set(self.labels[column])))
+        else:
+            levels = np.unique(self[column])
+            taken = [np.format_float_positional(level, trim="-") for level in levels[np.isfinite(levels)]]
+            rows = np.zeros(len(self), bool) if isinstance(value, str) else self[column] == value
+        if not rows.any():
+            raise InputError(f"'{column}' is never '{value}' in {self._title}. It is {quoted(taken, 10)}.")
+        level = {} if isinstance(value, str) or column in self.labels else {column: float(value)}
+        name = f"{self.name} ({column} {value})" if self.name else f"{column} {value}"
+        return replace(self.take(rows), name=name, conditions={**self.conditions, **level})
+
+    def to_frame(self) -> pl.DataFrame:
+        """A polars frame of the time, the signals and the text columns."""
+        from modeshift.data.storage import to_frame
+
+        return to_frame(self)
 
     def split_in_time(self, share: float) -> tuple[Recording, Recording]:
         """Cut after the first `share` of the complete rows."""

@@ -7,10 +7,10 @@ import numpy as np
 
 from modeshift.core.prediction import Prediction, outside, predict
 from modeshift.core.profile import autocorrelation
-from modeshift.core.result import Figure
+from modeshift.core.result import Figure, horizon_name
 from modeshift.data.recording import Array
 from modeshift.evaluation.figures import MEASURED, colour, line, panels, peak_rows, text, time_axis
-from modeshift.evaluation.scores import LAST_VALUE, horizon_name, last_value, score
+from modeshift.evaluation.scores import LAST_VALUE, last_value, score
 
 HORIZONS = (1, 2, 5, 10, 20, 50)
 HORIZON_ROWS = 4000

@@ -2,13 +2,9 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from modeshift.core.files import write_whole
 from modeshift.core.result import Result
-from modeshift.evaluation.scores import score_table
-
-__all__ = ["render_report", "save_result", "score_table", "show_cell"]
 
 
 def save_result(result: Result, folder: str | Path, *, report: bool = True) -> None:
@@ -30,14 +26,7 @@ def render_report(result: Result) -> str:
     from jinja2 import Environment, PackageLoader
 
     environment = Environment(loader=PackageLoader("modeshift.evaluation", "."), autoescape=True)
-    environment.filters["cell"] = show_cell
     plotly = find_spec("plotly")  # Found, not imported: only its script is needed.
     assert plotly and plotly.origin
     script = Path(plotly.origin).with_name("package_data").joinpath("plotly.min.js").read_text(encoding="utf-8")
-    scores = score_table(result.scores) if result.scores else None
-    return environment.get_template("report.html").render(result=result, scores=scores, plotly=script)
-
-
-def show_cell(value: Any) -> str:
-    """A table's cell as text."""
-    return "–" if value is None else f"{value:.5g}" if isinstance(value, float) else str(value)
+    return environment.get_template("report.html").render(result=result, plotly=script)

@@ -4,10 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from modeshift.core.prediction import Prediction, free_run_error
-from modeshift.core.result import Score, Table
-
-__all__ = ["LAST_VALUE", "free_run_error", "last_value", "score", "score_table"]
+from modeshift.core.prediction import Prediction
+from modeshift.core.result import Score
 
 LAST_VALUE = "Repeat the last value"
 
@@ -47,33 +45,3 @@ def last_value(like: Prediction) -> Prediction:
     y = np.take_along_axis(measured, source.clip(0), axis=0)
     known = (usable >= 0) & (source >= 0).all(axis=1)
     return replace(like, y=y, predicted=like.predicted & known, diverged_at=None, warnings=[])
-
-
-def horizon_name(horizon: int | str) -> str:
-    return "free run" if horizon == "free" else f"{horizon} step{'s' * (horizon != 1)}"
-
-
-def score_table(scores: list[Score]) -> Table:
-    def figures(s: Score) -> list[str | float | None]:
-        if s.diverged_at is not None:
-            return [f"diverged at step {s.diverged_at}", None, None, None]
-        return [s.rmse, None if s.fit is None else round(s.fit, 1), s.md, s.a]
-
-    return Table(
-        title="Scores",
-        columns=["Model", "Output", "Horizon", "Rows", "RMSE", "Fit %", "MD", "A"],
-        rows=[
-            [
-                s.model,
-                s.output + (f" [{s.unit}]" if s.unit else ""),
-                horizon_name(s.horizon),
-                f"{s.count:,} {s.rows}",
-                *figures(s),
-            ]
-            for s in scores
-        ],
-        caption=(
-            "RMSE is the typical error and MD the largest. Fit is 100% for a perfect model and 0% for the measured "
-            "mean. A is how far the mean prediction lies from the set value or, with none, from the measured mean."
-        ),
-    )

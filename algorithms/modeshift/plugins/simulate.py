@@ -7,11 +7,11 @@ from modeshift.core.context import Context
 from modeshift.core.params import Params
 from modeshift.core.plugin import Needs, Plugin, Role
 from modeshift.core.prediction import align, predict
-from modeshift.core.result import Result
+from modeshift.core.result import Result, horizon_name
 from modeshift.core.task import Task
 from modeshift.data.recording import Recording
 from modeshift.evaluation.diagnostics import run_figure
-from modeshift.evaluation.scores import LAST_VALUE, horizon_name, last_value, score
+from modeshift.evaluation.scores import LAST_VALUE, last_value, score
 
 
 class SimulateParams(Params):

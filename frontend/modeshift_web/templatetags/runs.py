@@ -6,8 +6,7 @@ from typing import Any
 from django import template
 from django.utils.html import format_html
 
-from modeshift.core.result import Score, Table
-from modeshift.evaluation.report import score_table, show_cell
+from modeshift.core.result import Score, Table, score_table, show_cell
 from modeshift_server.jobs.models import Job, State
 
 register = template.Library()
