@@ -1,9 +1,26 @@
-"""What every benchmark shares: the public data sets, timing and Markdown tables."""
+"""What every benchmark shares: choosing parts, the public data sets, time, memory and Markdown tables."""
 
+import ctypes
 import json
+import multiprocessing
+import re
 import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
+
+
+def chosen(options, names):
+    """Those of `names` that --only lists, or all of them if it lists none."""
+    return [name for name in names if name in options.only] or list(names)
+
+
+def run_parts(options, *parts):
+    """Call the functions that --only names, or all of them."""
+    by_name = {part.__name__: part for part in parts}
+    for name in chosen(options, by_name):
+        by_name[name](options)
 
 
 def describe(options, name):
@@ -29,16 +46,43 @@ def timed(work, repeats=1, clock=time.process_time):
     return float(np.median(seconds)), outcome
 
 
+def waited(work, repeats=1):
+    """The median seconds that `work()` takes, by the clock."""
+    return timed(work, repeats, time.perf_counter)[0]
+
+
+def megabytes(field="VmHWM", pid="self"):
+    """A line of Linux's account of a process's memory. By default, the most that this process has held."""
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024 / 1e6
+
+
+def peak_memory(work):
+    """(this process's peak MB during `work()`, how much of that the work added). Best used `in_fresh_process`."""
+    ctypes.CDLL(None).malloc_trim(0)  # Otherwise the work could reuse freed memory, unseen.
+    Path("/proc/self/clear_refs").write_text("5")
+    before = megabytes("VmRSS")
+    work()
+    return megabytes(), megabytes() - before
+
+
+def in_fresh_process(function, *arguments):
+    """What a module-level function returns in a new interpreter."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 def geometric_mean(values):
     return float(np.exp(np.mean(np.log(list(values)))))
+
+
+def shown(cell):
+    if not isinstance(cell, float):
+        return str(cell)
+    return f"{cell:,.0f}" if abs(cell) >= 999.5 else f"{cell:.3g}"
 
 
 def table(title, columns, rows):
     """Print each row as soon as it is made."""
     print(f"\n## {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
     for row in rows:
-        cells = [
-            (f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.3g}") if isinstance(cell, float) else str(cell)
-            for cell in row
-        ]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        print(f"| {' | '.join(map(shown, row))} |", flush=True)
