@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class Cancelled(Exception):
     """The user asked for the work to stop."""
+
+
+class ServerError(RuntimeError):
+    """A server could not be reached, refused the caller, or could not finish a job."""

@@ -6,12 +6,13 @@ from typing import Any
 
 import click
 
-from modeshift.errors import InputError
+from modeshift.errors import Cancelled, InputError, ServerError
 from modeshift_cli.export import export
 from modeshift_cli.inspect import inspect
 from modeshift_cli.manage import manage
 from modeshift_cli.plugins import plugins
 from modeshift_cli.predict import predict
+from modeshift_cli.remote import remote
 from modeshift_cli.run import run
 from modeshift_cli.serve import serve
 from modeshift_cli.worker import worker
@@ -27,6 +28,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise BadInput(str(error)) from error
+        except (ServerError, Cancelled) as error:
+            raise click.ClickException(str(error)) from error
         except OSError as error:
             if not error.filename:
                 raise
@@ -35,7 +38,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[serve, worker, manage, plugins, inspect, run, predict, export],
+    commands=[serve, worker, manage, plugins, inspect, run, predict, export, remote],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="modeshift")

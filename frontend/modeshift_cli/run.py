@@ -1,34 +1,31 @@
 """`modeshift run`"""
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
 from modeshift.errors import InputError
-from modeshift_cli.options import FILE, FOLDER, assignments, names, recipe_option, warn
+from modeshift_cli import options
+from modeshift_cli.options import FILE, FOLDER
 
 
 @click.command()
 @click.argument("plugin")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
-@click.option("--inputs", metavar="A,B", multiple=True, callback=names, help="The input signals.")
-@click.option("--outputs", metavar="Y,Z", multiple=True, callback=names, help="The output signals.")
+@options.run_options
 @click.option(
     "--model", "models", multiple=True, type=FILE, help="A model to work on, which names the signals. Repeatable."
 )
 @click.option("--test", "tests", multiple=True, type=FILE, help="Data for judging alone. Repeatable.")
-@click.option("--set", "settings", metavar="NAME=VALUE", multiple=True, help="A setting; see `modeshift plugins ID`.")
+@click.option("--where", metavar="COLUMN=VALUE", help="Use only these rows of each file, such as Grade=A.")
 @click.option(
     "--conditions", metavar="A=1,B=2", multiple=True, help="A file's mode conditions: once for each FILE, in order."
 )
-@recipe_option
-@click.option(
-    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The same seed gives the same result."
-)
+@options.recipe_option
 @click.option("--cores", type=click.IntRange(min=1), help="How many cores to use. By default, all.")
 @click.option("--out", required=True, type=FOLDER, help="The folder for result.json, report.html and model.msm.")
 def run(
@@ -38,7 +35,8 @@ def run(
     outputs: tuple[str, ...],
     models: tuple[Path, ...],
     tests: tuple[Path, ...],
-    settings: tuple[str, ...],
+    settings: dict[str, Any],
+    where: str | None,
     conditions: tuple[str, ...],
     recipe: Path | None,
     seed: int,
@@ -53,35 +51,26 @@ def run(
     from modeshift.core.modelfile import load
     from modeshift.core.task import Task
     from modeshift.data.reading import read
-    from modeshift.data.recipe import Recipe
-    from modeshift.evaluation.report import save_result
 
-    found, chosen = find_plugin(plugin), assignments(settings, "--set")
-    found.params.parse(chosen)
+    found = find_plugin(plugin)
+    found.params.parse(settings)
     if conditions and len(conditions) != len(files):
         raise InputError(f"Give --conditions once for each of the {len(files)} files; got {len(conditions)}.")
     loaded = tuple(map(load, models))
     wanted = [*inputs, *outputs, *(name for model in loaded for name in (*model.inputs, *model.outputs))]
-    corrections = Recipe.load(recipe) if recipe else None
+    corrections = options.recipe(recipe)
     recordings, test = ([read(file, corrections, signals=wanted) for file in group] for group in (files, tests))
+    if where:
+        column, _, value = map(str.strip, where.partition("="))
+        recordings, test = ([each.where(column, value) for each in group] for group in (recordings, test))
     for number, text in enumerate(conditions):
-        recordings[number] = replace(recordings[number], conditions=_conditions(text))
+        recordings[number] = replace(recordings[number], conditions=options.conditions(text))
 
     task = Task(tuple(recordings), inputs, outputs, loaded, tuple(test), tuple(map(str, models)))
     with _progress() as progress:
-        result = execute(found, task, chosen, Context(seed, cores or available_cores(), progress))
-    save_result(result, out)
-    for note in result.run["notes"]:
-        click.echo(f"Note: {note}", err=True)
-    warn(result.warnings)
-    click.echo(f"{result.verdict}\nSee {out / 'report.html'}")
-
-
-def _conditions(text: str) -> dict[str, float]:
-    values = assignments(text.split(",") if text else [], "--conditions")
-    if not all(isinstance(value, int | float) and math.isfinite(value) for value in values.values()):
-        raise InputError(f"Conditions must be numbers; got '{text}'.")
-    return values
+        result = execute(found, task, settings, Context(seed, cores or available_cores(), progress))
+    options.note(result.run["notes"])
+    options.report(result, out)
 
 
 @contextmanager

@@ -186,16 +186,16 @@ class Recording:
 
     def where(self, column: str, value: str | float) -> Recording:
         """Keep the rows at which a text column or a stepped signal has this value: one grade, or one set value."""
-        if column in self.labels:
-            rows, taken = self.labels[column] == str(value), sorted(filter(None, set(self.labels[column])))
-        else:
-            levels = np.unique(self[column])
-            taken = [np.format_float_positional(level, trim="-") for level in levels[np.isfinite(levels)]]
-            rows = np.zeros(len(self), bool) if isinstance(value, str) else self[column] == value
-        if not rows.any():
-            raise InputError(f"'{column}' is never '{value}' in {self._title}. It is {quoted(taken, 10)}.")
-        level = {} if isinstance(value, str) or column in self.labels else {column: float(value)}
+        cells = self.labels[column] if column in self.labels else self[column]
+        try:
+            wanted = str(value) if column in self.labels else float(value)
+        except ValueError:
+            raise InputError(f"'{column}' holds numbers, so it is never '{value}'.") from None
+        if not (rows := cells == wanted).any():
+            taken = sorted({cell for cell in cells.tolist() if cell is not None and cell == cell})
+            raise InputError(f"'{column}' is never '{value}' in {self._title}. It is {quoted(map(str, taken), 10)}.")
         name = f"{self.name} ({column} {value})" if self.name else f"{column} {value}"
+        level = {column: wanted} if isinstance(wanted, float) else {}
         return replace(self.take(rows), name=name, conditions={**self.conditions, **level})
 
     def to_frame(self) -> pl.DataFrame:

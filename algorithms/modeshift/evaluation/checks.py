@@ -1,4 +1,4 @@
-"""Whether training data can show what its inputs do: excitation and feedback."""
+"""Whether training data can show what its inputs do: excitation, feedback, gaps and mixed modes."""
 
 from collections.abc import Iterator
 from itertools import combinations, permutations
@@ -8,12 +8,14 @@ import numpy as np
 
 from modeshift.core.lags import flatten, regressors, usable_rows
 from modeshift.core.result import Grade, Notice
-from modeshift.data.recording import Array, Recording
+from modeshift.data.recording import Array, Recording, quoted
 from modeshift.linear.regression import standardised
 from modeshift.linear.structure import excerpt
 
 MAX_ROWS = 8000
 MAX_REGRESSORS = 200
+MODE_ROWS = 50
+"""A text column may name modes if it keeps its value for this many rows, on average."""
 
 
 class Finding(NamedTuple):
@@ -29,6 +31,28 @@ def check_data(data: Recording) -> list[Finding]:
     sample = standardised(excerpt(data, MAX_ROWS))[0]
     moving = [name for name in data.inputs if np.nanstd(sample[name]) > 0]
     return [*findings, *_excitation(sample, moving), *_dependence(sample, moving), *_feedback(sample, moving)]
+
+
+def missing_data(data: Recording) -> list[Notice]:
+    counts = {name: int(np.isnan(data[name]).sum()) for name in data.names}
+    return [
+        Notice(
+            code="missing-data", message=f"'{name}' is missing in {count:,} of {len(data):,} rows. No lag crosses them."
+        )
+        for name, count in counts.items()
+        if count
+    ]
+
+
+def mixed_modes(data: Recording) -> Iterator[Notice]:
+    for name, column in data.labels.items():
+        cells = column[column.astype(bool)]
+        if 0 < np.count_nonzero(cells[1:] != cells[:-1]) < len(cells) / MODE_ROWS:
+            message = (
+                f"These rows mix {quoted(dict.fromkeys(cells), 5)} of '{name}'. If those are operating modes, the "
+                "model's gains and dead times are a blend of theirs: fit each mode alone."
+            )
+            yield Notice(code="mixed-modes", message=message)
 
 
 def _poor(message: str, verdict: str = "") -> Finding:

@@ -13,6 +13,7 @@ from modeshift.core.result import NextStep, Notice, Result
 from modeshift.core.task import Task
 from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
+from modeshift.evaluation.checks import missing_data, mixed_modes
 from modeshift.evaluation.judge import add_responses, judge
 from modeshift.linear.arx import Arx
 from modeshift.linear.model import ArxModel
@@ -32,7 +33,7 @@ class FitPlugin(Plugin):
         result = self._test(params, ctx, task.data, task.test) if task.test else self._hold_out(params, ctx, task.data)
         assert result.model is not None
         result.values |= {"structure": result.model.describe(), "rows_used": result.model.profile.rows}
-        result.warnings += _missing(task.data)
+        result.warnings += [*missing_data(task.data), *mixed_modes(task.data)]
         result.next_steps.append(
             NextStep(label="Check on other data", plugin="evaluate", same_data=False, with_model=True)
         )
@@ -115,14 +116,3 @@ def _simulation_error(model: Model, data: Recording) -> float:
         return free_run_error(model, data)
     except InputError:  # Its history is longer than any segment.
         return np.inf
-
-
-def _missing(data: Recording) -> list[Notice]:
-    counts = {name: int(np.isnan(data[name]).sum()) for name in data.names}
-    return [
-        Notice(
-            code="missing-data", message=f"'{name}' is missing in {count:,} of {len(data):,} rows. No lag crosses them."
-        )
-        for name, count in counts.items()
-        if count
-    ]

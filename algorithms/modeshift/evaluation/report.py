@@ -7,8 +7,8 @@ from modeshift.core.files import write_whole
 from modeshift.core.result import Result
 
 
-def save_result(result: Result, folder: str | Path, *, report: bool = True) -> None:
-    """Write `result.json` and whichever of `report.html`, `model.msm` and `prediction.csv` it has."""
+def save_result(result: Result, folder: str | Path, *, report: bool = True) -> list[Path]:
+    """Write `result.json` and whichever of `report.html`, `model.msm` and `prediction.csv` it has; list them."""
     from modeshift.data.storage import to_csv
 
     files = {
@@ -17,9 +17,10 @@ def save_result(result: Result, folder: str | Path, *, report: bool = True) -> N
         "report.html": render_report(result).encode() if report else None,
         "result.json": result.model_dump_json().encode(),
     }
-    for name, content in files.items():
-        if content is not None:
-            write_whole(Path(folder, name), content)
+    written = {Path(folder, name): content for name, content in files.items() if content is not None}
+    for path, content in written.items():
+        write_whole(path, content)
+    return list(written)
 
 
 def render_report(result: Result) -> str:

@@ -38,13 +38,7 @@ def verdict(run: Prediction, rows: str, warmup: int, findings: list[Finding], ri
 
     unit = f" {weakest.unit}" if weakest.unit else ""
     output = f"'{weakest.output}'" if len(judged) == 1 else f"its weakest output, '{weakest.output}',"
-    fit = (
-        ""
-        if weakest.fit is None
-        else f" (fit {weakest.fit:.0f}%)"
-        if weakest.fit < 99
-        else f" (fit {weakest.fit:.1f}%)"
-    )
+    fit = "" if weakest.fit is None else f" (fit {weakest.fit:.{int(weakest.fit >= 99)}f}%)"
     facts = f"in free run on {weakest.count:,} {rows} rows, {output} has an RMSE of {weakest.rmse:.3g}{unit}{fit}."
 
     if (ignored := _ignoring_inputs(run, warmup)) and not remark:
