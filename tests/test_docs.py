@@ -1,22 +1,25 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import os
 import re
-import shlex
 import subprocess
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
-from tests.servers import MODESHIFT
+from modeshift import load
+from tests.exports import two_grades
+from tests.servers import MODESHIFT, Server
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [path.relative_to(ROOT).as_posix() for path in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))]
 
 
 def blocks(page, language):
-    return re.findall(
-        rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
-    )
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def run_python(page):
@@ -25,8 +28,30 @@ def run_python(page):
     return names
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def run_shell(script):
+    path = f"{Path(MODESHIFT).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(["bash", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    with Server(tmp_path / "home") as running:
+        monkeypatch.setenv("MODESHIFT_URL", running.url)
+        monkeypatch.setenv("MODESHIFT_TOKEN", running.tokens["admin"])
+        Path("dryer.csv").write_bytes(two_grades())
+        yield running
+
+
+@pytest.mark.parametrize("page", PAGES)
 def test_links_lead_to_pages_and_headings(page):
+    page = ROOT / page
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / path if path else page
         assert target.exists(), path
@@ -41,9 +66,25 @@ def test_the_example_plugin_keeps_the_contract(capsys):
 
 
 @pytest.mark.slow
-def test_the_tutorial_runs_from_data_to_onnx(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_tutorial_runs_from_data_to_onnx():
     assert run_python("docs/tutorial.md")["result"].grade == "good"
-    for line in blocks("docs/tutorial.md", "sh")[0].splitlines():
-        subprocess.run([MODESHIFT, *shlex.split(line)[1:]], check=True)
+    run_shell(*blocks("docs/tutorial.md", "sh"))
     assert len(run_python("docs/formats.md")["check"]["y"]) == 200
+
+
+@pytest.mark.slow
+def test_the_client_s_page_runs_as_a_notebook(server):
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, blocks("docs/client.md", "python"))))
+    NotebookClient(notebook, timeout=600, startup_timeout=300).execute()
+
+    shown = [output["data"] for output in notebook.cells[0].outputs if "data" in output]
+    assert any("A good model" in each.get("text/html", "") for each in shown)
+    assert any("application/vnd.plotly.v1+json" in each for each in shown)
+    assert "accepted" in "".join(output.get("text", "") for output in notebook.cells[-1].outputs)
+
+
+@pytest.mark.slow
+def test_the_remote_commands_lead_from_an_export_to_a_shared_model_and_a_stream(server):
+    assert "accepted" in run_shell(*blocks("docs/command-line.md", "sh"))
+    shared = server.client("outsider").get("versions/resolve/", params={"reference": "main/dryer@production"}).json()
+    assert (shared["mode_name"], shared["checksum"]) == ("Grade B", load("dryer.msm").checksum)

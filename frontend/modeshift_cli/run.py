@@ -1,7 +1,5 @@
 """`modeshift run`"""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +7,7 @@ from typing import Any
 import click
 
 from modeshift.errors import InputError
+from modeshift.progress import shown
 from modeshift_cli import options
 from modeshift_cli.options import FILE, FOLDER
 
@@ -67,27 +66,7 @@ def run(
         recordings[number] = replace(recordings[number], conditions=options.conditions(text))
 
     task = Task(tuple(recordings), inputs, outputs, loaded, tuple(test), tuple(map(str, models)))
-    with _progress() as progress:
+    with shown() as progress:
         result = execute(found, task, settings, Context(seed, cores or available_cores(), progress))
     options.note(result.run["notes"])
     options.report(result, out)
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[float, str], None]]:
-    """A bar on a terminal; elsewhere, a line for each stage."""
-    from tqdm import tqdm
-
-    stage = ""
-    with tqdm(total=1, bar_format="{percentage:3.0f}% {bar:20} {desc}", leave=False, disable=None) as bar:
-
-        def report(share: float, message: str) -> None:
-            nonlocal stage
-            if not bar.disable:
-                bar.n = min(share, 1)
-                bar.set_description_str(message)
-            elif message != stage:
-                click.echo(f"{share:4.0%} {message}", err=True)
-            stage = message
-
-        yield report

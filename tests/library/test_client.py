@@ -1,8 +1,6 @@
 """The client, against a real server and worker."""
 
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +11,6 @@ from scipy.signal import lfilter
 import modeshift
 from modeshift.client import Client, ServerError
 from modeshift.errors import Cancelled, InputError
-from tests.exports import two_grades
 from tests.servers import Server
 
 pytestmark = pytest.mark.slow
@@ -44,12 +41,14 @@ def test_a_frame_becomes_a_model_that_runs_here(client, frame, capsys):
     result = client.run("arx", data, inputs="u", outputs="y", name="rig", seed=np.int64(1))
 
     assert result.run["version"] == "main/rig@1"
-    assert "%|" in capsys.readouterr().err
+    assert "% " in capsys.readouterr().err
     step = client.load("main/rig@latest").predict({"u": [0, 1, 1, 1, 1]})
     assert_allclose(step.y.ravel(), [0, 0, 0.25, 0.375, 0.4375], atol=1e-6)
 
     simulated = client.run("simulate", client.dataset("Rig"), model="main/rig@1", progress=False)
     assert_allclose(simulated.prediction["y"], result.model.predict(frame).y.ravel(), atol=1e-9)
+    assert simulated.prediction.to_frame()["time"].to_list() == list(frame.index)
+    assert simulated.prediction.sample_time == 10
 
 
 def test_a_recording_comes_back_as_it_went(client):
@@ -67,11 +66,47 @@ def test_a_local_model_is_published_to_a_mode_and_fetched_by_alias(server, clien
     mode = client.add_mode("Cold", client.upload(frame), [(0, 100), (200, 250)], {"T": 5})
     model = modeshift.run("arx", frame, inputs="u", outputs="y").model
     version = client.publish(model, "local", mode="Cold")
-    approval = {"version": version.id, "alias": "production", "reason": "Checked."}
-    server.client("admin").post("aliases/", json=approval).raise_for_status()
+    with pytest.raises(ServerError, match="admin"):
+        client.set_alias(version, "Checked.")
+    with Client(server.url, server.tokens["admin"]) as admin:
+        admin.approve(client.request_alias(version, "Checked."))
+        admin.share(version, "other")
 
     assert (mode.rows, len(client.read(mode).segments())) == (150, 2)
     assert_array_equal(client.load("main/local@production", mode="Cold").predict(frame).y, model.predict(frame).y)
+    with Client(server.url, server.tokens["outsider"]) as other:
+        assert other.version("main/local@production") == version
+        with pytest.raises(ServerError, match="403"):
+            other.load(version)
+
+
+@pytest.mark.parametrize("clock", ["date", "seconds", "step"])
+def test_a_stream_predicts_one_step_ahead_and_takes_each_row_once(client, frame, clock):
+    data = {
+        "date": modeshift.read(frame),
+        "seconds": modeshift.Recording.from_arrays(dict(frame.items()), sample_time=10),
+        "step": modeshift.Recording.from_arrays(dict(frame.items())),
+    }[clock].take(np.r_[0:150, 160:400])
+    model = modeshift.run("arx", data, inputs="u", outputs="y", order=1).model
+    stream = client.start_stream(client.publish(model, clock))
+
+    receipt, expected = stream.send(data), model.predict(data, 1)
+    assert receipt.statuses == {"warm_up": 2 * model.history, "accepted": 390 - 2 * model.history}
+    assert_allclose(receipt.predicted["y"][expected.predicted], expected["y"][expected.predicted], atol=1e-9)
+    assert client.stream(stream.id).send(data).statuses == {"duplicate": 390}
+    with pytest.raises(InputError, match="none was kept"):
+        stream.send(replace(data, values=data.values + 1))
+    assert stream.details["received"] == 390
+
+
+def test_a_stream_s_learning_is_saved_as_a_version(client, frame):
+    model = modeshift.run("arx", frame, inputs="u", outputs="y").model
+    stream = client.start_stream(client.publish(model, "drifting"), following="refine")
+    drifted = frame.assign(y=frame.y + 1)
+    stream.send(drifted, first_step=1000)
+
+    assert stream.details["last"] == {"step": 1399}
+    assert client.load(stream.save()).predict(drifted)["y"][50:] == pytest.approx(drifted.y[50:], abs=0.2)
 
 
 def test_failures_name_their_cause(server, client, frame):
@@ -96,15 +131,3 @@ def test_a_run_can_be_cancelled(client, frame):
     client.cancel(run)
     with pytest.raises(Cancelled):
         client.wait(run)
-
-
-def test_the_manual_s_first_example(server, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "client.md").read_text()
-    (tmp_path / "dryer.csv").write_bytes(two_grades())
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MODESHIFT_URL", server.url)
-    monkeypatch.setenv("MODESHIFT_TOKEN", server.tokens["editor"])
-    names = {}
-    exec(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[0], names)
-    assert names["result"].grade == "good"
-    assert names["prediction"].y.shape == (names["grade_a"].rows, 1)

@@ -2,13 +2,15 @@
 
 import os
 import time
+from contextlib import nullcontext
 from typing import Any, Self
 
 import httpx
-from tqdm.auto import tqdm
 
+from modeshift.core.context import Context
 from modeshift.core.result import plain
 from modeshift.errors import Cancelled, InputError, ServerError
+from modeshift.progress import shown
 
 SLOWEST_POLL_S = 1.0
 
@@ -18,6 +20,8 @@ class Connection:
         url, token = url or os.environ.get("MODESHIFT_URL"), token or os.environ.get("MODESHIFT_TOKEN")
         if not (url and token):
             raise InputError("Give the server's address and an API token, or set MODESHIFT_URL and MODESHIFT_TOKEN.")
+        if not url.startswith(("http://", "https://")):
+            raise InputError(f"The server's address must begin with http:// or https://; got '{url}'.")
         self.url, self.team = url.rstrip("/"), team
         headers = {"Authorization": f"Bearer {token.strip()}"}
         self.http = httpx.Client(
@@ -32,12 +36,10 @@ class Connection:
 
     def wait_for(self, job: int, *, progress: bool = True) -> None:
         """Follow any job to its end, and raise unless it succeeded."""
-        style = "{percentage:3.0f}%|{bar}| {elapsed} {desc}"
-        with tqdm(total=1, bar_format=style, disable=not progress, leave=False) as bar:
+        with shown() if progress else nullcontext(Context.progress) as report:
             pause = 0.05
             while not (state := self.get(f"jobs/{job}/"))["done"]:
-                bar.n = state["progress"]
-                bar.set_description_str(_doing(state))
+                report(state["progress"], _doing(state))
                 time.sleep(pause := min(1.15 * pause, SLOWEST_POLL_S))
         if state["state"] == "cancelled":
             raise Cancelled(f"Job {job} was cancelled.")

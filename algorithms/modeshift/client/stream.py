@@ -12,6 +12,7 @@ from modeshift.client.records import Version
 from modeshift.core.result import plain
 from modeshift.core.task import as_recording
 from modeshift.data.recording import Recording, Signal
+from modeshift.errors import InputError
 
 BATCH_VALUES = 5000
 
@@ -47,17 +48,23 @@ class Stream:
         inputs, outputs = ([Signal(**signal) for signal in details[role]] for role in ("inputs", "outputs"))
         names = [signal.name for signal in (*inputs, *outputs)]
         rows = as_recording(data, names).select((), names)
+        if not len(rows):
+            raise InputError("There are no rows to send.")
         rows.check_matches([*inputs, *outputs], details["sample_time"], of="the stream")
         stamps = _stamps(rows, first_step, timed=bool(details["sample_time"]))
         samples = [
             stamp | {"values": dict(zip(names, row, strict=True))}
             for stamp, row in zip(stamps, plain(rows.values), strict=True)
         ]
+        replies = [self._post(samples[:1])]
+        if replies[0]["samples"][0]["status"] == "conflict":
+            ((clock, last),) = self.details["last"].items()
+            raise InputError(
+                "The stream already has other values for this data's first row, so none was kept. Its last sample is "
+                f"at {clock} {last}: give the rows later times, or a first step."
+            )
         size = max(BATCH_VALUES // len(names), 1)
-        replies = [
-            self.server.request("POST", f"streams/{self.id}/samples/", json=samples[first : first + size]).json()
-            for first in range(0, max(len(samples), 1), size)
-        ]
+        replies += [self._post(samples[first : first + size]) for first in range(1, len(samples), size)]
         outcomes = [outcome for reply in replies for outcome in reply["samples"]]
         predicted = np.array([[each["predicted"][signal.name] for signal in outputs] for each in outcomes], float)
         return Receipt(
@@ -72,6 +79,9 @@ class Stream:
         """Freeze what it has learned as a model version. The stream carries on."""
         reply = self.server.request("POST", f"streams/{self.id}/save/", json={"name": name, "note": note})
         return Version.of(reply.json())
+
+    def _post(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
+        return self.server.request("POST", f"streams/{self.id}/samples/", json=samples).json()
 
 
 def _stamps(rows: Recording, first_step: int | None, *, timed: bool) -> list[dict[str, Any]]:
