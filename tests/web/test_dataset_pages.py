@@ -7,6 +7,7 @@ from modeshift.data.recording import Recording
 from modeshift_server.datasets import services
 from modeshift_server.datasets.models import Dataset
 from modeshift_server.modes.models import Mode
+from modeshift_web.views.modes.accepting import mode_names
 from tests.exports import START, as_upload, small_log
 
 MARKUP = "<a href=x>%{y}"
@@ -100,6 +101,31 @@ def test_one_mode_for_each_file(dataset, browse, editor, team):
     body = {f"mode{each.latest.pk}-{name}": value for each in (dataset, later) for name, value in row.items()}
     browse(editor).post("/modes/from-files/", body)
     assert (stretches(), Mode.objects.get().conditions) == ({"Cold": [[[0, 20]], [[0, 60]]]}, {"T": 5})
+
+
+def test_several_files_lead_to_their_modes_and_on_to_a_fit_of_each(dataset, browse, editor, team):
+    client = browse(editor)
+    names = ["hot run 1", "hot run 2", "cold run 1"]
+    files = [as_upload(small_log(start=START.replace(day=day)), f"{name}.csv") for day, name in enumerate(names, 9)]
+    url = client.post("/datasets/upload/", {"files": files, "team": team.pk})["HX-Redirect"]
+    body = {field.html_name: field.value() for row in client.get(url).context["rows"] for field in row}
+
+    form = client.post(url, body, follow=True).context["form"]
+    assert [(mode.name, mode.rows) for mode in form.sources] == [("hot", 120), ("cold", 60)]
+
+
+@pytest.mark.parametrize(
+    ("files", "modes"),
+    [
+        ("10C_cycle_1 10C_cycle_2 25C_cycle_1 25C_cycle_2", "10C 10C 25C 25C"),
+        ("load_1 load_2 load_3", None),
+        ("east_load_40 east_load_80 west_load_40", None),
+        ("hot_1 cold_1", None),
+        ("train test", None),
+    ],
+)
+def test_only_numbered_runs_share_a_mode(files, modes):
+    assert mode_names(files.split()) == (modes or files).split()
 
 
 def test_managing_a_dataset_and_its_mode(dataset, browse, admin, other_team, mark):

@@ -29,13 +29,41 @@ def test_a_model_is_offered_only_data_that_has_its_inputs(browse, editor, team):
     assert "None of yours has them" in browse(editor).get(url).text
 
     data = add_data(editor)
-    assert browse(editor).get(url).context["form"].fields["dataset"].choices == [(data.pk, str(data))]
+    assert browse(editor).get(url).context["form"].fields["dataset"].choices == [(str(data.pk), str(data))]
 
 
-def test_with_no_input_ticked_the_other_signals_are_the_inputs(editor, start):
-    start(dataset=add_data(editor).pk, inputs=[])
+def test_signals_start_as_inputs_and_then_as_in_the_last_job(browse, editor, start):
+    data = add_data(editor)
 
-    assert Run.objects.get().inputs == ["u"]
+    def ticked(**query):
+        form = browse(editor).get("/jobs/new/", {"dataset": data.pk, **query}).context["form"]
+        return form["inputs"].value(), form["outputs"].value()
+
+    assert ticked() == (["u", "y"], [])
+    start(dataset=data.pk)
+    assert ticked() == (["u"], ["y"])
+    assert ticked(plugin="propose-modes") == ([], [])
+
+
+def test_modes_are_fitted_each_by_itself_and_datasets_together(browse, editor):
+    modes, datasets = [add_mode(editor, name).pk for name in "AB"], [add_data(editor).pk for _ in range(2)]
+
+    def each(**query):
+        return browse(editor).get("/jobs/new/", query).context["form"]["each"].value()
+
+    assert (each(mode=modes), each(dataset=datasets), each(mode=modes, each=False)) == (True, False, False)
+
+
+def test_a_fit_to_a_dataset_can_be_saved_for_a_mode(browse, editor, start):
+    mode, other = add_mode(editor, "A"), add_mode(editor, "B")
+    assert "Choose none here" in start(mode=[mode.pk, other.pk], each="True", for_mode=mode.pk).text
+
+    def offered_again(url):
+        return browse(editor).post(f"{url}again/", {"edit": ""}, follow=True).context["form"].picked["for_mode"]
+
+    assert offered_again(start(dataset=add_data(editor).pk, for_mode=mode.pk).url) == [mode]
+    assert Run.objects.get().mode == mode
+    assert offered_again(start(mode=mode.pk).url) == []  # Or it would outlast a change of the data.
 
 
 def test_a_waiting_job_shows_its_place_and_that_no_worker_runs(browse, editor, start):
@@ -62,6 +90,7 @@ def test_a_cancelled_job_can_be_changed_and_run_again(browse, editor, start):
     ("fields", "cause"),
     [
         ({"outputs": []}, "Choose at least one."),
+        ({"inputs": []}, "Choose at least one."),
         ({"outputs": "u"}, "cannot be both"),
         ({"p-order": 0}, "greater than or equal to 1"),
         ({"grid": "order"}, "name = 1, 2, 3"),
@@ -74,7 +103,7 @@ def test_a_wrong_form_names_the_cause_and_starts_nothing(editor, start, fields, 
 
 
 def test_several_modes_and_a_grid_make_a_batch_with_one_page(browse, editor, start):
-    url = start(mode=[add_mode(editor, name).pk for name in "AB"], each="on", grid="order = 1, 2\n").url
+    url = start(mode=[add_mode(editor, name).pk for name in "AB"], each="True", grid="order = 1, 2\n").url
 
     assert "B, order = 2" in browse(editor).get(url).text
     browse(editor).post(f"{url}cancel/")

@@ -33,12 +33,12 @@ def test_what_if_opens_with_an_example_and_warns_beyond_the_training_range(brows
 
 def test_ask_approve_roll_back_and_look_up(browse, admin, editor):
     one, two = add_version(editor), add_version(editor)
-    browse(admin).post(one.get_absolute_url(), {"action": "approve", "alias": "production", "reason": "First"})
-    move = {"alias": "production", "reason": "Better"}
-    assert browse(editor).post(two.get_absolute_url(), move | {"action": "approve"}).status_code == 403
-    assert (
-        "editor asks for" in browse(editor).post(two.get_absolute_url(), move | {"action": "request"}, follow=True).text
-    )
+    url = f"/models/{one.model_id}/approve/"
+    first = {"versions": one.pk, "alias": "production", "reason": "First"}
+    browse(admin).post(f"{url}?version={one.pk}", first | {"action": "approve"})
+    move = {"versions": two.pk, "alias": "production", "reason": "Better"}
+    assert browse(editor).post(url, move | {"action": "approve"}).status_code == 403
+    assert "editor asks for" in browse(editor).post(url, move | {"action": "request"}, follow=True).text
 
     browse(admin).post(f"/models/requests/{AliasRequest.objects.get().pk}/", {"action": "approve"})
     entry = AliasEntry.objects.in_use().get()
@@ -48,6 +48,26 @@ def test_ask_approve_roll_back_and_look_up(browse, admin, editor):
     history = browse(editor).get(f"/models/{one.model_id}/history/", {"at": entry.created.isoformat()}).context
     assert [entry.version for entry in history["page"]] == [one, two, one]
     assert [entry.version for entry in history["then"]] == [two]
+
+
+def test_each_modes_newest_version_is_approved_at_once_or_none_is(browse, admin):
+    hot, cold, wet = (add_mode(admin, name) for name in ("Hot", "Cold", "Wet"))
+    old, new, other = (add_version(admin, mode=mode) for mode in (hot, hot, cold))
+    poor = add_version(admin, mode=wet, grade="poor")
+    pages, url = browse(admin), f"/models/{new.model_id}/approve/"
+
+    def approve(*versions, query=""):
+        body = {"versions": [each.pk for each in versions], "alias": "production", "reason": "Good"}
+        return pages.post(url + query, body | {"action": "approve"}).text
+
+    form = pages.get(url).context["form"]
+    assert (form.offered, form["versions"].value()) == ([new, other, poor], [new.pk, other.pk])
+    assert "same mode" in approve(old, new, query=f"?version={old.pk}&version={new.pk}")
+    approve(other)
+    assert "already" in approve(new, other)
+    assert [entry.version for entry in AliasEntry.objects.in_use()] == [other]
+    approve(new, poor)
+    assert {entry.mode: entry.version for entry in AliasEntry.objects.in_use()} == {hot: new, cold: other, wet: poor}
 
 
 def test_an_empty_team_name_does_not_share_with_everyone(browse, admin):
@@ -60,7 +80,9 @@ def test_an_empty_team_name_does_not_share_with_everyone(browse, admin):
 @pytest.mark.parametrize("download", [False, True])
 def test_a_share_has_the_terms_that_were_ticked(browse, admin, other_team, download):
     model = add_version(admin).model
-    browse(admin).post(f"/models/{model.pk}/settings/", {"action": "share", "slug": "utilities", "download": download})
+    browse(admin).post(
+        f"/models/{model.pk}/settings/", {"action": "share", "recipient": "utilities", "download": download}
+    )
 
     assert [(share.recipient, share.download) for share in model.shares.all()] == [(other_team, download)]
 

@@ -32,7 +32,9 @@ class ConditionsField(forms.CharField):
     """Numbers by name, typed as "Mach = 0.85, Pressure = 110"."""
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(required=False, widget=forms.TextInput({"placeholder": "such as Mach = 0.85"}), **kwargs)
+        super().__init__(
+            required=False, widget=forms.TextInput({"placeholder": "Optional, such as Load = 80"}), **kwargs
+        )
 
     def prepare_value(self, value: Mapping[str, float] | str | None) -> str | None:
         if isinstance(value, Mapping):

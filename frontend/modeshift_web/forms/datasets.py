@@ -1,6 +1,5 @@
-"""Forms for uploading, correcting and sharing datasets."""
+"""Forms for uploading and correcting datasets."""
 
-import json
 from typing import Any
 
 from django import forms
@@ -10,9 +9,8 @@ from modeshift.data.recipe import Recipe
 from modeshift_server.datasets.models import Dataset, DatasetVersion
 from modeshift_server.teams.models import Role, User
 from modeshift_web.forms.common import team_field
-from modeshift_web.forms.schema import SchemaForm
+from modeshift_web.forms.schema import SchemaForm, placeholder
 
-KINDS = "CSV or other text, Excel, Parquet, MATLAB or LabVIEW."
 BY_COLUMN = ("rename", "units", "drop")
 
 
@@ -29,7 +27,7 @@ class FilesField(forms.FileField):
 
 
 class UploadForm(forms.Form):
-    files = FilesField(allow_empty_file=True, help_text=KINDS)  # type: ignore[assignment]
+    files = FilesField(allow_empty_file=True)  # type: ignore[assignment]
     like = forms.ModelChoiceField(
         DatasetVersion.objects.none(),
         required=False,
@@ -47,7 +45,6 @@ class UploadForm(forms.Form):
         like.queryset = corrected.select_related("dataset").defer("summary")
         if not corrected.exists():
             like.widget = forms.HiddenInput()
-        self.order_fields(["files", "team"])
 
 
 class RecipeForm(SchemaForm[Recipe]):
@@ -64,8 +61,7 @@ class RecipeForm(SchemaForm[Recipe]):
                 choices: Any = field.choices
                 field.choices = [("", f"Automatic ({dict(choices).get(str(value), value)})"), *choices[1:]]
             else:
-                shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-                field.widget.attrs["placeholder"] = shown
+                field.widget.attrs["placeholder"] = placeholder(value)
 
 
 class ColumnForm(forms.Form):

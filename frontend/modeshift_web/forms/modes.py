@@ -77,7 +77,12 @@ class StretchForm(MarkingForm):
 class ColumnForm(MarkingForm):
     prefix = "column"
     column = forms.ChoiceField(help_text="A grade, a recipe or a set value: one mode for each of its values.")
-    begin = forms.CharField(label="Names begin with", required=False, max_length=100)
+    begin = forms.CharField(
+        label="Names begin with",
+        required=False,
+        max_length=100,
+        widget=forms.TextInput({"placeholder": "The column's name"}),
+    )
     extend = forms.BooleanField(label=EXTEND, required=False)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -4,6 +4,8 @@ from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.db.models import Q
+from django.forms.boundfield import BoundWidget
 from django.http import QueryDict
 
 from modeshift_server.modes.models import Mode
@@ -44,7 +46,8 @@ class DetailsForm(forms.Form):
 
 
 class ShareForm(forms.Form):
-    slug = forms.SlugField(label="Team", required=False, help_text="Its short name, as its team page shows it.")
+    """The terms of a model's share. "partials/sharing.html" asks for the recipient."""
+
     download = forms.BooleanField(
         label="They may",
         required=False,
@@ -54,19 +57,48 @@ class ShareForm(forms.Form):
     include_rows = forms.BooleanField(label="Downloads may include those training rows", required=False)
 
 
-class AliasForm(forms.Form):
-    alias = forms.CharField(max_length=50, initial="production")
-    reason = forms.CharField(max_length=2000)
+class ApprovalForm(forms.Form):
+    """Of `offered`, the ticked versions take an alias in their own modes. A lone version may take it in another."""
 
-    def __init__(self, version: ModelVersion, data: QueryDict | None) -> None:
-        super().__init__(data, initial={"mode": version.mode})
-        modes = Mode.objects.filter(team=version.team)
-        self.fields["mode"] = forms.ModelChoiceField(
-            modes.filter(archived=False) | modes.filter(pk=version.mode_id or 0),
-            required=False,
-            empty_label=None if version.mode else "No mode",
+    alias = forms.CharField(
+        label="Put into use as",
+        max_length=50,
+        initial="production",
+        help_text="An alias: programs ask for it by this name, and get the version that is approved for their mode.",
+    )
+    reason = forms.CharField(max_length=2000, help_text="Kept in the model's history.")
+
+    def __init__(self, offered: list[ModelVersion], data: QueryDict | None) -> None:
+        super().__init__(data)
+        self.offered = offered
+        self.fields["versions"] = forms.TypedMultipleChoiceField(
+            choices=[(version.pk, version) for version in offered],
+            coerce={str(version.pk): version for version in offered}.get,
+            initial=[version.pk for version in offered if version.grade != "poor" or len(offered) == 1],
+            widget=forms.CheckboxSelectMultiple,
+            error_messages={"required": "Tick at least one version."},
         )
-        self.order_fields(["alias", "mode"])
+        if len(offered) == 1:
+            [version] = offered
+            modes = Mode.objects.filter(Q(archived=False) | Q(pk=version.mode_id or 0), team=version.team)
+            self.fields["mode"] = forms.ModelChoiceField(
+                modes,
+                label="In the mode",
+                required=False,
+                initial=version.mode,
+                empty_label=None if version.mode else "No mode",
+                widget=None if modes else forms.HiddenInput,
+            )
+
+    @property
+    def rows(self) -> list[tuple[ModelVersion, BoundWidget]]:
+        return list(zip(self.offered, self["versions"], strict=True))
+
+    def clean_versions(self) -> list[ModelVersion]:
+        versions = self.cleaned_data["versions"]
+        if len({version.mode_id for version in versions}) < len(versions):
+            raise forms.ValidationError("Two of these are for the same mode, and only one can be in use there.")
+        return versions
 
 
 class NoteForm(forms.Form):

@@ -5,10 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from django import forms
-from django.db.models import Model, OuterRef, QuerySet, Subquery
-from django.http import Http404, QueryDict
+from django.db.models import QuerySet
+from django.http import QueryDict
 from django.urls import reverse
-from django.utils.http import urlencode
 
 from modeshift.core.discovery import catalogue
 from modeshift.core.plugin import Plugin
@@ -17,17 +16,24 @@ from modeshift.data.recording import Signal
 from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.modes.models import Mode
 from modeshift_server.paging import first
-from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs.models import Run
+from modeshift_server.runs.plugins import DERIVING
 from modeshift_server.runs.services import MAX_SEED, Data, Order
-from modeshift_server.teams.models import Role, User, team_ids
+from modeshift_server.teams.models import Role, User
+from modeshift_web.forms.choices import Choices, options
 from modeshift_web.forms.common import team_field
 from modeshift_web.forms.schema import SchemaForm
-from modeshift_web.views.lookup import whole_number
+from modeshift_web.ids import pick
 
-MOST_OFFERED = 200
 MOST_ASSUMED = 12
-"""With more signals than this, the inputs must be ticked."""
+"""With up to this many signals, all start as inputs, and the page unticks each that is ticked as an output."""
+TASKS = {
+    PluginRole.FIT: "Fit a model",
+    PluginRole.MIGRATE: "Use a model",
+    PluginRole.JUDGE: "Use a model",
+    PluginRole.SIMULATE: "Use a model",
+    PluginRole.ANALYSE: "Study the plant",
+}
 
 
 def form_url(order: Order) -> str:
@@ -46,16 +52,9 @@ def form_url(order: Order) -> str:
         *((role, name) for role in ("inputs", "outputs") for name in getattr(order, role) if not order.models),
         *{"params": json.dumps(order.params), "seed": order.seed, "name": order.name}.items(),
     ]
-    return f"{reverse('run-new')}?{urlencode(query)}"
-
-
-def pick(rows: QuerySet, ids: list[str]) -> list[Any]:
-    """The rows with these ids, in their order. One that is not among `rows` gives 404."""
-    wanted = list(dict.fromkeys(whole_number(pk) for pk in ids if pk))
-    found = rows.in_bulk(wanted)
-    if len(found) < len(wanted):
-        raise Http404("Not found.")
-    return [found[pk] for pk in wanted]
+    if order.mode and [*map(key, order.data)] != [("mode", order.mode.pk)]:
+        query.append(("for_mode", order.mode.pk))
+    return reverse("run-new", query=query)
 
 
 class GridField(forms.CharField):
@@ -81,9 +80,13 @@ class RunForm(forms.Form):
         label="Save as",
         max_length=200,
         required=False,
-        help_text="The model that a new version joins. Empty: its parent's, or one named after the signals.",
+        help_text="A new or an existing model's name. Empty: named after the signals, or as the model given.",
     )
-    each = forms.BooleanField(label="One job for each mode or dataset", required=False)
+    each = forms.BooleanField(
+        label="Take them",
+        required=False,
+        widget=forms.RadioSelect(choices=[(True, "Each by itself"), (False, "All together")]),
+    )
     grid = GridField(
         label="Grid of settings",
         required=False,
@@ -95,15 +98,11 @@ class RunForm(forms.Form):
         super().__init__(given if posted else None, initial=given.dict())
         self.plugin, self.given = plugin, given
         self.picked: dict[str, list[Any]] = {}
-        self.assumed_inputs: list[str] = []
         plugins = sorted(catalogue().available.values(), key=lambda each: list(PluginRole).index(each.role))
-        titles = [(each.id, each.title) for each in plugins]
-        self.fields["plugin"] = forms.ChoiceField(
-            label="Task", choices=titles, widget=forms.RadioSelect, help_text=plugin.description
-        )
-        self.initial["plugin"] = plugin.id
-        self._ask_for_models(user)
-        self._ask_for_data(user)
+        self.tasks = [(TASKS[each.role], each) for each in plugins]
+        choices = Choices(user)
+        self._ask_for_models(choices)
+        self._ask_for_data(choices)
         self._ask_for_signals(user)
         owner = next((source.team for source in self.sources), None)
         self.fields["team"] = team_field(user.teams(Role.EDITOR), owner)
@@ -124,14 +123,22 @@ class RunForm(forms.Form):
         return [*self.picked["mode"], *sorted(self.picked["dataset"], key=lambda version: version.dataset_id)]
 
     @property
+    def makes_version(self) -> bool:
+        return self.plugin.role in DERIVING
+
+    @property
     def has_data(self) -> bool:
         return any(len(self[name]) for name in ("mode", "dataset"))
 
     @property
     def advanced_is_open(self) -> bool:
-        fields = {"seed", "name", "grid", "test_mode", "test_dataset"}
-        tests = self.picked.get("test_mode") or self.picked.get("test_dataset")
-        return bool(tests or fields & set(self.errors) or self.settings.errors or self.given.get("grid"))
+        fields = {"seed", "name", "grid", "test_mode", "test_dataset", "for_mode"}
+        picked = any(self.picked.get(name) for name in fields)
+        return bool(picked or fields & set(self.errors) or self.settings.errors or self.given.get("grid"))
+
+    def clean(self) -> None:
+        if self.picked.get("for_mode") and self.cleaned_data.get("each") and len(self.picked["mode"]) > 1:
+            self.add_error("for_mode", "Taken each by itself, every mode gets a version of its own. Choose none here.")
 
     def order(self) -> Order:
         given = self.cleaned_data
@@ -140,78 +147,73 @@ class RunForm(forms.Form):
             data=self.sources,
             test=[*self.picked.get("test_mode", ()), *self.picked.get("test_dataset", ())],
             models=self.picked.get("model", ()),
-            inputs=given.get("inputs") or [name for name in self.assumed_inputs if name not in given["outputs"]],
+            inputs=given.get("inputs", ()),
             outputs=given.get("outputs", ()),
             params=self.settings.values,
             seed=given["seed"] or 0,
             name=given["name"],
+            mode=next(iter(self.picked.get("for_mode", ())), None),
         )
 
-    def _ask_for_models(self, user: User) -> None:
+    def _ask_for_models(self, choices: Choices) -> None:
         needs = self.plugin.needs
         if needs.max_models:
-            versions = ModelVersion.objects.visible_to(user).select_related("model", "mode", "team")
             label = ("Models" if needs.max_models > 1 else "Model") + ("" if needs.min_models else " (optional)")
-            usual = first(versions.filter(archived=False, model__archived=False), MOST_OFFERED)
-            self._offer("model", label, versions, list(usual), several=needs.max_models > 1)
+            none = "" if needs.max_models > 1 else "None chosen"
+            self._offer("model", label, choices.versions, choices.usual_versions(), none=none)
 
-    def _ask_for_data(self, user: User) -> None:
+    def _ask_for_data(self, choices: Choices) -> None:
         """Given models, only data that has their inputs is offered."""
-        modes = Mode.objects.visible_to(user).with_parts()
-        versions = DatasetVersion.objects.visible_to(user).select_related("dataset")
-        newest = DatasetVersion.objects.filter(dataset=OuterRef("dataset")).values("pk")[:1]
         needed = {name for version in self.picked.get("model", ()) for name in version.input_names}
-        for name, visible, usual in (
-            ("mode", modes, modes.filter(archived=False, team__in=team_ids(user, Role.EDITOR))),
-            ("dataset", versions, versions.filter(dataset__archived=False, pk=Subquery(newest))),
-        ):
-            rows = [row for row in usual[:MOST_OFFERED] if needed <= {signal["name"] for signal in row.signals}]
-            self._offer(name, "Modes" if name == "mode" else "Whole datasets", visible, rows)
-            if self.plugin.needs.takes_test:
-                self._offer(f"test_{name}", f"Test on {name}s", visible, rows)
+        modes, datasets = choices.usual_modes(needed), choices.usual_datasets(needed)
+        self._offer("mode", "Modes", choices.modes, modes)
+        self._offer("dataset", "Whole datasets", choices.datasets, datasets)
+        if self.plugin.needs.takes_test:
+            self._offer("test_mode", "Test on modes", choices.modes, modes)
+            self._offer("test_dataset", "Test on datasets", choices.datasets, datasets)
+        if self.makes_version:
+            self._offer("for_mode", "Save for the mode", choices.modes, modes, none="That of the data, if any")
+            self.fields["for_mode"].help_text = "The mode in which the new version is meant to be used."
+        by_default = self.makes_version and not self.picked["dataset"]  # Each mode gets a model of its own.
+        self.initial["each"] = self.given["each"] == "True" if "each" in self.given else by_default
 
     def _ask_for_signals(self, user: User) -> None:
-        if self.picked.get("model") or self.plugin.needs.min_models or not self.sources:
+        needs = self.plugin.needs
+        if self.picked.get("model") or needs.min_models or not self.sources:
             return
         units = [{signal["name"]: signal["unit"] for signal in source.signals} for source in self.sources]
         common = {name: Signal(name, unit).label for name, unit in units[0].items() if all(name in u for u in units)}
         chosen: Any = {role: self.given.getlist(role) for role in ("inputs", "outputs")}
-        if not (self.is_bound or any(name in common for names in chosen.values() for name in names)):
+        if needs.outputs and not (self.is_bound or common.keys() & {*chosen["inputs"], *chosen["outputs"]}):
             recent = first(Run.objects.visible_to(user), 20).values("inputs", "outputs")
-            chosen = next((r for r in recent if r["outputs"] and {*r["inputs"], *r["outputs"]} <= set(common)), chosen)
-        if self.plugin.needs.inputs and len(common) <= MOST_ASSUMED:
-            self.assumed_inputs = list(common)
-        drives = "What drives the process." + " With none ticked: every signal but the outputs." * bool(
-            self.assumed_inputs
-        )
-        for role, about in (("inputs", drives), ("outputs", "What the model should predict.")):
-            needed = getattr(self.plugin.needs, role)
+            suiting = (run for run in recent if run["outputs"] and {*run["inputs"], *run["outputs"]} <= common.keys())
+            chosen = next(suiting, {"inputs": list(common) if len(common) <= MOST_ASSUMED else [], "outputs": []})
+        for role, about, other in (
+            ("outputs", "What the model should predict.", "inputs"),
+            ("inputs", "What drives the process. Untick what only results from it.", "outputs"),
+        ):
             self.initial[role] = chosen[role]
             self.fields[role] = forms.MultipleChoiceField(
-                label=role.capitalize() + ("" if needed else " (optional)"),
+                label=role.capitalize() + ("" if getattr(needs, role) else " (optional)"),
                 choices=list(common.items()),
-                required=needed and not (role == "inputs" and self.assumed_inputs),
-                widget=forms.CheckboxSelectMultiple,
-                help_text=about if common else "The chosen data have no signal in common.",
+                required=getattr(needs, role),
+                widget=forms.CheckboxSelectMultiple({"data-unticks": other}),
+                help_text=about * needs.outputs if common else "The chosen data have no signal in common.",
                 error_messages={"required": "Choose at least one."},
             )
 
-    def _offer(self, name: str, label: str, visible: QuerySet, rows: list[Any], *, several: bool = True) -> None:
-        """Offer `rows`, and whichever other `visible` rows have been picked."""
-        picked = self.picked[name] = pick(visible, self.given.getlist(name))[: None if several else 1]
-        choices = [(row.pk, _label(row)) for row in (*(row for row in picked if row not in rows), *rows)]
+    def _offer(self, name: str, label: str, visible: QuerySet, usual: list[Any], none: str = "") -> None:
+        """Offer tick boxes or, given the words for picking `none`, a list to pick one from."""
+        picked = self.picked[name] = pick(visible, self.given.getlist(name))[: 1 if none else None]
+        choices = options(picked, usual)
         self.initial[name] = [row.pk for row in picked]
         self.fields[name] = (
-            forms.MultipleChoiceField(label=label, choices=choices, required=False, widget=forms.CheckboxSelectMultiple)
-            if several
-            else forms.ChoiceField(label=label, choices=[("", "None chosen"), *choices], required=False)
+            forms.ChoiceField(label=label, choices=[("", none), *choices], required=False)
+            if none
+            else forms.MultipleChoiceField(
+                label=label, choices=choices, required=False, widget=forms.CheckboxSelectMultiple
+            )
         )
-
-
-def _label(row: Model) -> str:
-    if isinstance(row, ModelVersion):
-        return " · ".join(str(part) for part in (row, row.mode, row.team) if part)
-    return str(row)
 
 
 def _json(text: str, otherwise: Any = None) -> Any:

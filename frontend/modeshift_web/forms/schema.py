@@ -75,6 +75,13 @@ class ListText(JsonText):
         return InvalidJSONInput(data or "")  # Shown again as it was typed.
 
 
+def placeholder(value: Any) -> str:
+    """A value as it would be typed."""
+    if value and isinstance(value, list) and not any("," in str(item) for item in value):
+        return ", ".join(map(placeholder, value))
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 def _field(name: str, spec: dict[str, Any], definitions: dict[str, Any]) -> forms.Field:
     options = [
         definitions[option["$ref"].rpartition("/")[2]] if "$ref" in option else option
@@ -100,14 +107,14 @@ def _field(name: str, spec: dict[str, Any], definitions: dict[str, Any]) -> form
             field = forms.CharField(strip=False, **common)
         case "array":
             field = ListText(of_fractions=kind.get("items", {}).get("type") == "number", **common)
-            field.help_text += " Separate items with a comma and a space; [] is the empty list."
+            field.help_text += " Type a, b, c; or [] for none."
         case "object":
             field = JsonText(**common)
             field.help_text += ' Type it as JSON: {"name": …}.'
         case _:
             field = JsonText(**common)
     if default not in (None, [], {}):
-        field.widget.attrs["placeholder"] = default if isinstance(default, str) else json.dumps(default)
+        field.widget.attrs["placeholder"] = placeholder(default)
     return field
 
 

@@ -3,59 +3,57 @@
 from typing import Any
 
 from django import forms
-from django.db.models import OuterRef, QuerySet, Subquery
 
-from modeshift_server.datasets.models import DatasetVersion
-from modeshift_server.modes.models import Mode
-from modeshift_server.registry.models import ModelVersion
 from modeshift_server.streams.models import Following
-from modeshift_server.teams.models import Role, User, team_ids
+from modeshift_server.teams.models import Role, User
+from modeshift_web.forms.choices import Choices, options
 from modeshift_web.forms.common import team_field
-from modeshift_web.forms.runs import MOST_OFFERED, pick
+from modeshift_web.ids import pick
 
 
 class StreamForm(forms.Form):
     """`given` is the query or the posted form. Another team's id in it gives 404."""
 
-    version = forms.ChoiceField(label="Model version")
-    replay = forms.ChoiceField(label="Samples", required=False, help_text="A replay plays recorded rows as if live.")
     following = forms.ChoiceField(
-        label="The model",
-        choices=[(Following.REFINE, "Keeps learning"), (Following.MONITOR, "Is only monitored")],
+        label="As samples come, the model",
+        choices=[(Following.REFINE, "Keeps learning"), (Following.MONITOR, "Stays as it is")],
         widget=forms.RadioSelect,
-        help_text="A model that cannot learn by itself is followed by online refinement. The version never changes.",
+        help_text="The stream works on a copy, so the version never changes.",
     )
-    name = forms.CharField(max_length=200, required=False, help_text="Empty: named after the model.")
+    name = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "After the model"}))
 
     def __init__(self, user: User, given: dict[str, Any], *, posted: bool) -> None:
         super().__init__(given if posted else None, initial={"following": Following.REFINE} | given)
-        versions = ModelVersion.objects.visible_to(user).select_related("model", "team")
-        modes = Mode.objects.visible_to(user)
-        data = DatasetVersion.objects.visible_to(user).select_related("dataset").defer("summary")
+        choices = Choices(user)
+        usual = choices.usual_versions()
+        self.versions = pick(choices.versions, [given.get("version", "")])
+        version = next(iter(self.versions or usual), None)
+        signals = version.input_names + version.output_names if version else []
         kind, _, pk = given.get("replay", "").partition(":")
-        self.versions = pick(versions, [given.get("version", "")])
-        self.sources = pick(modes if kind == "mode" else data, [pk])
+        modes = pick(choices.modes, [pk]) if kind == "mode" else []
+        datasets = pick(choices.datasets, [pk]) if kind != "mode" else []
+        self.replay = next(iter(modes + datasets), None)
 
-        def offer(rows: QuerySet, chosen: list[Any], prefix: str = "") -> list[tuple[str, str]]:
-            own = [row for row in chosen if isinstance(row, rows.model)]
-            return [(f"{prefix}{row.pk}", str(row)) for row in dict.fromkeys([*own, *rows[:MOST_OFFERED]])]
-
-        newest = DatasetVersion.objects.filter(dataset=OuterRef("dataset")).values("pk")[:1]
-        data = data.filter(dataset__archived=False, pk=Subquery(newest))
-        modes = modes.filter(archived=False, team__in=team_ids(user, Role.EDITOR))
-        self.fields["version"].choices = offer(versions.filter(archived=False), self.versions)  # type: ignore[attr-defined]
-        self.fields["replay"].choices = [  # type: ignore[attr-defined]
-            ("", "Live: posted to the API"),
-            ("Replay a dataset", offer(data, self.sources, "dataset:")),
-            ("Replay a mode", offer(modes, self.sources, "mode:")),
-        ]
-        self.fields["team"] = team_field(user.teams(Role.EDITOR), self.versions[0].team if self.versions else None)
+        self.fields["version"] = forms.ChoiceField(label="Model version", choices=options(self.versions, usual))
+        self.fields["replay"] = forms.ChoiceField(
+            label="Samples",
+            required=False,
+            help_text="A replay plays recorded rows as if they were live. It needs the model's signals.",
+            choices=[
+                ("", "Live: posted to the API"),
+                ("Replay a dataset", options(datasets, choices.usual_datasets(signals), "dataset:")),
+                ("Replay a mode", options(modes, choices.usual_modes(signals), "mode:")),
+            ],
+        )
+        self.fields["team"] = team_field(user.teams(Role.EDITOR), version and version.team)
 
     def details(self) -> dict[str, Any]:
         """For `start_stream`."""
-        return self.cleaned_data | {"version": self.versions[0], "replay": next(iter(self.sources), None)}
+        return self.cleaned_data | {"version": self.versions[0], "replay": self.replay}
 
 
 class SaveForm(forms.Form):
-    name = forms.CharField(label="Model", max_length=200, required=False, help_text="Empty: the one it started from.")
+    name = forms.CharField(
+        label="Save as", max_length=200, required=False, help_text="Empty: the model it started from."
+    )
     note = forms.CharField(max_length=10_000, required=False)

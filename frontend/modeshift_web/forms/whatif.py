@@ -79,12 +79,13 @@ class PlanForm(forms.Form):
         return replace(Recording.from_arrays(columns, sample_time=self.model.profile.sample_time), time=time)
 
     def _example(self) -> dict[str, str]:
-        """Every input at its mean, then a step in the one that matters most, for as long as that takes."""
+        """Every input at its mean, then a step in the one that matters most, unless it only ever drifted."""
         channels = {channel.name: channel for channel in self.model.profile.channels}
         example = {f"u{number}": _round(c, c.mean) for number, c in enumerate(self.model.profile.inputs)}
         rows = 100.0
         if responses := step_responses(self.model):
-            largest = max(responses, key=lambda r: np.abs(r.change).max() / channels[r.output.name].scale)
+            trusted = [response for response in responses if not response.too_sudden] or responses
+            largest = max(trusted, key=lambda r: np.abs(r.change).max() / channels[r.output.name].scale)
             rows = float(f"{min(10 * (largest.time_constant or 20) + 2 * (largest.dead_time or 0) + 10, MAX_ROWS):.1g}")
             moved = channels[largest.input.name]
             to = moved.mean + largest.size * (1 if moved.mean + largest.size <= moved.high else -1)

@@ -13,7 +13,7 @@ register = template.Library()
 
 GRADES = {"good": ("good", "Good"), "fair": ("warn", "Use with care"), "poor": ("bad", "Do not use")}
 STATES = {State.RUNNING: "busy", State.SUCCEEDED: "good", State.FAILED: "bad"}
-MOST_ROWS = 1000
+MOST_ROWS, MOST_UNSCROLLED = 1000, 30
 MOST_JSON = 20_000
 
 
@@ -36,6 +36,7 @@ def result_table(table: Table) -> dict[str, Any]:
         "table": table,
         "head": [(name, i in numeric) for i, name in enumerate(table.columns)],
         "rows": [[(show_cell(cell), i in numeric) for i, cell in enumerate(row)] for row in rows],
+        "scrolls": len(rows) > MOST_UNSCROLLED,
         "hidden": len(table.rows) - len(rows),
     }
 
@@ -50,6 +51,12 @@ def headline(given: list[dict[str, Any]]) -> dict[str, Any]:
     """Three table cells for the first score. Where it covers several outputs, the weakest stands for them."""
     peers = [s for s in given if all(s[key] == given[0][key] for key in ("model", "horizon", "rows"))]
     return {"score": min(peers, key=lambda s: s["fit"] or 0, default=None), "several": len(peers) > 1}
+
+
+@register.filter
+def words(code: str) -> str:
+    """A warning's code as a label."""
+    return code.replace("-", " ").capitalize()
 
 
 @register.filter

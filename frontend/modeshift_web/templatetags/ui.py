@@ -1,6 +1,5 @@
 """The small pieces that every page is built from."""
 
-import json
 from typing import Any
 
 from django import forms, template
@@ -102,8 +101,3 @@ def moment(time: str | float, sample_time: float | None) -> str:
 def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
     """For a mapping with users' keys, where `.items` would find a key of that name."""
     return list(mapping.items())
-
-
-@register.filter
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -15,9 +15,9 @@ from modeshift_server.runs.matrix import Cell, Matrix
 from modeshift_server.runs.migrating import best_base, migrate_to_modes
 from modeshift_server.teams.access import caller, has_role
 from modeshift_server.teams.models import Role, Team
-from modeshift_web.forms.runs import pick
+from modeshift_web.ids import pick
+from modeshift_web.views.lookup import visible_mode, visible_model, visible_version
 from modeshift_web.views.refusals import refusal_shown
-from modeshift_web.views.registry.lookup import visible_model, visible_version
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -38,7 +38,7 @@ def model_matrix(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def mode_bases(request: HttpRequest, pk: int) -> HttpResponse:
-    mode = get_object_or_404(Mode.objects.visible_to(request.user).with_parts(), pk=pk)
+    mode = visible_mode(request, pk)
     matrix = Matrix.of_mode(mode)
     if request.method == "POST":
         return _fill(request, matrix)

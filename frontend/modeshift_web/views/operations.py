@@ -14,7 +14,7 @@ from modeshift_server.jobs.overview import overview
 from modeshift_server.teams import operators
 from modeshift_server.teams.access import caller, require_operator
 from modeshift_server.teams.models import User
-from modeshift_web.views.teams import reported
+from modeshift_web.views.refusals import refusal_shown
 
 
 def operations(request: HttpRequest) -> HttpResponse:
@@ -39,10 +39,10 @@ def _person(request: HttpRequest, pk: int) -> User:
 
 def people(request: HttpRequest, link: str = "", link_text: str = "") -> HttpResponse:
     require_operator(request.user)
-    words = request.GET.get("q", "").strip()
+    words = request.GET.get("search", "").strip()
     users = User.objects.filter(username__icontains=words).order_by("username").prefetch_related("memberships__team")
     page = Paginator(users, 100).get_page(request.GET.get("page"))
-    context = {"page": page, "words": words, "link": link, "link_text": link_text}
+    context = {"page": page, "link": link, "link_text": link_text}
     return render(request, "operations/people.html", context)
 
 
@@ -57,7 +57,7 @@ def reset_link(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def set_active(request: HttpRequest, pk: int, active: bool) -> HttpResponse:
     person = _person(request, pk)
-    with reported(request, f"The account of {person} is {'open' if active else 'closed'}."):
+    with refusal_shown(request, f"The account of {person} is {'open' if active else 'closed'}."):
         operators.set_active(person, active, by=caller(request))
     return redirect("people")
 

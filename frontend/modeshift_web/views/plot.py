@@ -13,8 +13,9 @@ from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.datasets.services import version_recording
 from modeshift_server.modes.models import Part
 from modeshift_server.modes.stretches import to_mask
+from modeshift_web.ids import whole_number
 from modeshift_web.signal_plot import plot_height, signal_figure
-from modeshift_web.views.lookup import marked_parts, visible_version, whole_number
+from modeshift_web.views.lookup import marked_parts, visible_data
 
 FIRST_SIGNALS, MOST_SIGNALS, MOST_MODES = 6, 24, 50
 
@@ -33,7 +34,7 @@ def plot_context(request: HttpRequest, version: DatasetVersion, highlight: Part 
 
 @gzip_page
 def figure(request: HttpRequest, pk: int) -> JsonResponse:
-    version = visible_version(request, pk)
+    version = visible_data(request, pk)
     highlight = None
     if "part" in request.GET:
         parts = Part.objects.visible_to(request.user).filter(version=version)

@@ -12,12 +12,15 @@ from modeshift.errors import InputError
 
 
 @contextmanager
-def refusal_shown(request: HttpRequest) -> Iterator[None]:
-    """Put a service's refusal at the top of the next page, and carry on after the block."""
+def refusal_shown(request: HttpRequest, success: str = "") -> Iterator[None]:
+    """Put a service's refusal, or else `success`, at the top of the next page, and carry on after the block."""
     try:
         yield
     except InputError as refusal:
         messages.error(request, str(refusal))
+    else:
+        if success:
+            messages.success(request, success)
 
 
 def cleaned(form: forms.Form) -> dict[str, Any]:

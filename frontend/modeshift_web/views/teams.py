@@ -1,10 +1,6 @@
 """Teams: members, invitations and the audit trail."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from allauth.account.utils import perform_login
-from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.core.paginator import Paginator
 from django.db import transaction
@@ -20,16 +16,7 @@ from modeshift_server.teams import services
 from modeshift_server.teams.access import caller, has_role
 from modeshift_server.teams.models import Role, Team
 from modeshift_web.forms.teams import InvitationForm, JoinForm, NewTeamForm, RoleForm, TeamNameForm
-
-
-@contextmanager
-def reported(request: HttpRequest, success: str) -> Iterator[None]:
-    """Tell the user, on the next page, whether the action worked."""
-    try:
-        yield
-        messages.success(request, success)
-    except InputError as error:
-        messages.error(request, str(error))
+from modeshift_web.views.refusals import cleaned, refusal_shown
 
 
 def _team(request: HttpRequest, slug: str) -> Team:
@@ -73,27 +60,23 @@ def team(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def rename(request: HttpRequest, slug: str) -> HttpResponse:
     team, form = _team(request, slug), TeamNameForm(request.POST)
-    with reported(request, "The team is renamed."):
-        if not form.is_valid():
-            raise InputError("A team's name has from 1 to 100 characters.")
-        services.rename_team(team, form.cleaned_data["name"], by=caller(request))
+    with refusal_shown(request, "The team is renamed."):
+        services.rename_team(team, cleaned(form)["name"], by=caller(request))
     return redirect("team", slug)
 
 
 @require_POST
 def set_role(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     member, form = get_object_or_404(services.members(_team(request, slug)), pk=pk), RoleForm(request.POST)
-    with reported(request, f"The role of {member} is changed."):
-        if not form.is_valid():
-            raise InputError("Choose viewer, editor or admin.")
-        services.set_role(member, form.cleaned_data["role"], by=caller(request))
+    with refusal_shown(request, f"The role of {member} is changed."):
+        services.set_role(member, cleaned(form)["role"], by=caller(request))
     return redirect("team", slug)
 
 
 @require_POST
 def remove(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     member = get_object_or_404(services.members(_team(request, slug)), pk=pk)
-    with reported(request, f"{member} is no longer in {member.team}."):
+    with refusal_shown(request, f"{member} is no longer in {member.team}."):
         services.remove_member(member, by=caller(request))
     return redirect("team", slug) if has_role(request.user, member.team, Role.VIEWER) else redirect("teams")
 
@@ -101,7 +84,7 @@ def remove(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 @require_POST
 def withdraw(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     invitation = get_object_or_404(services.open_invitations(_team(request, slug), by=caller(request)), pk=pk)
-    with reported(request, "The link no longer works."):
+    with refusal_shown(request, "The link no longer works."):
         services.withdraw_invitation(invitation, by=caller(request))
     return redirect("team", slug)
 
@@ -109,12 +92,12 @@ def withdraw(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 def audit(request: HttpRequest, slug: str) -> HttpResponse:
     team = _team(request, slug)
     entries = services.audit_trail(team, by=caller(request))
-    if words := request.GET.get("q", "").strip():
+    if words := request.GET.get("search", "").strip():
         entries = entries.filter(
             Q(action__icontains=words) | Q(target__icontains=words) | Q(created_by__username__iexact=words)
         )
     page = Paginator(entries, 100).get_page(request.GET.get("page"))
-    return render(request, "teams/audit.html", {"team": team, "page": page, "words": words})
+    return render(request, "teams/audit.html", {"team": team, "page": page})
 
 
 @never_cache

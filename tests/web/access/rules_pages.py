@@ -16,6 +16,7 @@ from tests.web.access.rule import (
 
 FIT = {"plugin": "arx", "inputs": "u", "outputs": "y", "team": "{team_id}"}
 WHY = {"reason": "Because"}
+TRIAL = {"versions": "{version}", "alias": "trial", "mode": "{mode}", **WHY}
 
 
 def buttons(address, allowed, *actions, **body):
@@ -68,13 +69,16 @@ RULES = [
     Rule("POST /modes/mark/{data}/", EDITOR, {"way": "stretch", "stretch-name": "New", "stretch-team": "{team_id}"}),
     Rule("GET /modes/from-files/", ANY_EDITOR),
     Rule("GET /modes/from-files/?team={team}", EDITOR),
+    Rule("GET /modes/from-files/?dataset={dataset}", EDITOR | READER),
     Rule("GET /modes/proposals/{fit}/", EDITOR),
     # Jobs
     Rule("GET /jobs/new/", ANY_EDITOR),
     Rule("GET /jobs/new/?dataset={data}", EDITOR | READER),
     Rule("GET /jobs/new/?mode={mode}&test_mode={spare_mode}&test_dataset={late_data}", EDITOR),
     Rule("GET /jobs/new/?model={version}", EDITOR | RUNNER),
-    Rule("POST /jobs/new/", EDITOR, {**FIT, "mode": "{mode}", "test_dataset": "{late_data}"}),
+    Rule(
+        "POST /jobs/new/", EDITOR, {**FIT, "mode": "{mode}", "test_dataset": "{late_data}", "for_mode": "{spare_mode}"}
+    ),
     *(Rule(f"GET /jobs/{{{job}}}/", VIEWER) for job in ("fit", "batch", "waiting")),
     Rule("GET /jobs/{waiting}/progress/", VIEWER),
     Rule("POST /jobs/{waiting}/cancel/", EDITOR),
@@ -96,8 +100,9 @@ RULES = [
     *buttons("/models/aliases/{alias}/", ADMIN, "retire", "rollback", **WHY),
     *buttons("/models/requests/{alias_request}/", ADMIN, "approve", "decline"),
     *(Rule(f"GET /models/versions/{{version}}/{part}", VIEWER | RUNNER) for part in ("", "what-if/")),
-    *buttons("/models/versions/{version}/", ADMIN, "approve", alias="trial", mode="{mode}", **WHY),
-    *buttons("/models/versions/{version}/", EDITOR, "request", alias="trial", mode="{mode}", **WHY),
+    Rule("GET /models/{model}/approve/?version={version}", EDITOR),
+    *buttons("/models/{model}/approve/?version={version}", ADMIN, "approve", **TRIAL),
+    *buttons("/models/{model}/approve/?version={version}", EDITOR, "request", **TRIAL),
     *buttons("/models/versions/{version}/", EDITOR, "reproduce", "note"),
     *buttons("/models/versions/{spare_version}/", EDITOR, "archive", "delete"),
     # Models against modes

@@ -31,7 +31,7 @@ const plots = (() => {
   }
 
   async function draw(element, { data, layout, frames }, options) {
-    await load();
+    await Promise.all([load(), document.fonts.ready]); // Plotly measures its labels once.
     return Plotly.react(element, { data, frames, layout: { ...layout, template: template() }, config: { ...config, ...options } });
   }
 

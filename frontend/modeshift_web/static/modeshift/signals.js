@@ -1,6 +1,7 @@
 // A dataset's plot: fetches more detail for each zoom, and hands a dragged stretch to the marking form.
 (async () => {
   const plot = document.getElementById("signals");
+  const zoomOut = document.getElementById("zoom-out");
   let range = ["", ""];
   let latest;
 
@@ -29,8 +30,10 @@
     Object.assign(spec.layout, { dragmode: tool(), selectdirection: "h", shapes: shapes() });
     if (range[0] !== "") spec.layout.xaxis.range = [...range];
     await plots.draw(plot, spec, { doubleClick: "autosize", modeBarButtonsToRemove: ["lasso2d", "select2d", "resetScale2d"] });
+    if (request !== latest) return;
     plot.dataset.range = range.join("/");
-    plot.ariaBusy = String(request !== latest);
+    zoomOut.hidden = range[0] === "";
+    plot.ariaBusy = "false";
   }
 
   plots.load();
@@ -65,5 +68,9 @@
     if (fields().includes(target)) Plotly.relayout(plot, { shapes: shapes() });
   });
   document.addEventListener("click", ({ target }) => target.matches("#by-dragging:not([open]) summary") && document.querySelector("[name=tool][value=select]").click());
+  zoomOut.addEventListener("click", () => {
+    range = ["", ""];
+    refresh();
+  });
   document.addEventListener("modeschange", refresh);
 })();

@@ -1,9 +1,9 @@
 // Behaviour that markup asks for by attribute, since the content security policy allows no inline script.
 
-// data-confirm="Question?" on a form or its button asks before sending.
+// data-confirm="Question?" on a form or its button asks before sending; with data-confirm-if="selector", only if that matches.
 document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  const { confirm: question, confirmIf = "*" } = { ...event.target.dataset, ...event.submitter?.dataset };
+  if (question && event.target.querySelector(confirmIf) && !confirm(question)) event.preventDefault();
 });
 
 // data-autosubmit on a field or form sends the form when a value changes.
@@ -51,5 +51,25 @@ document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
   if (bar && detail.total) bar.value = detail.loaded / detail.total;
 });
 
-// htmx starts on this same event, so it is ready one turn later.
-document.addEventListener("DOMContentLoaded", () => setTimeout(() => document.documentElement.classList.add("ready")));
+// A drop zone lists its files.
+document.addEventListener("change", ({ target }) => {
+  const list = target.closest(".drop")?.querySelector("output");
+  list?.replaceChildren(...[...target.files].map((file) => Object.assign(document.createElement("span"), { className: "tag busy", textContent: file.name })));
+});
+
+// Among tick boxes of one name, Shift extends a tick from the last. data-unticks="name" clears the same value there.
+{
+  let last;
+  document.addEventListener("click", (event) => {
+    const box = event.target;
+    if (!box.matches(".choices [type=checkbox]")) return;
+    const boxes = [...box.closest(".choices").querySelectorAll("input")];
+    const ends = [boxes.indexOf(box), boxes.indexOf(event.shiftKey && boxes.includes(last) ? last : box)];
+    const rivals = [...document.getElementsByName(box.dataset.unticks)];
+    for (const each of boxes.slice(Math.min(...ends), Math.max(...ends) + 1)) {
+      each.checked = box.checked;
+      if (each.checked) rivals.filter((rival) => rival.value === each.value).forEach((rival) => (rival.checked = false));
+    }
+    last = box;
+  });
+}

@@ -7,11 +7,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from modeshift_server.datasets import services
 from modeshift_server.datasets.models import Dataset
 from modeshift_server.jobs.services import cancel_job
-from modeshift_server.teams.access import caller, has_role
+from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
 from modeshift_web.forms.datasets import DatasetForm
-from modeshift_web.views.lookup import visible_dataset, whole_number
+from modeshift_web.ids import whole_number
+from modeshift_web.views.lookup import visible_dataset
 from modeshift_web.views.refusals import refusal_shown
+from modeshift_web.views.rights import rights
 
 
 def settings(request: HttpRequest, pk: int) -> HttpResponse:
@@ -25,7 +27,7 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
     if action and action != "save":
         with refusal_shown(request):
             return _act(request, dataset, action)
-    context = {"dataset": dataset, "form": form, "can_share": has_role(request.user, dataset.team, Role.ADMIN)}
+    context = {"dataset": dataset, "form": form} | rights(request, dataset.team)
     return render(request, "datasets/settings.html", context)
 
 

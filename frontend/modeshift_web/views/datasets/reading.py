@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -12,12 +11,14 @@ from django_htmx.http import HttpResponseClientRedirect
 from modeshift.data.recipe import Recipe
 from modeshift_server.datasets import services
 from modeshift_server.datasets.models import DatasetVersion
-from modeshift_server.teams.access import caller, has_role
+from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
 from modeshift_web.forms.common import refusals
 from modeshift_web.forms.datasets import RecipeForm, UploadForm, column_forms
 from modeshift_web.timeline import Timeline
 from modeshift_web.views.lookup import chosen_version, visible_dataset
+from modeshift_web.views.modes.accepting import MOST_FILES
+from modeshift_web.views.rights import rights, teams_to_create_in
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 12
 
@@ -25,8 +26,7 @@ PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 12
 def upload(request: HttpRequest) -> HttpResponse:
     """The form is sent by htmx and only its errors come back, so that the chosen files stay chosen."""
     user = caller(request)
-    if not user.teams(Role.EDITOR).exists():
-        raise PermissionDenied("Uploading needs the editor role in a team.")
+    teams_to_create_in(request, "Uploading")
     form = UploadForm(user, request.POST or None, request.FILES or None)
     options = RecipeForm(request.POST or None)
     context = {"form": form, "options": options, "limit": services.upload_limit()}
@@ -41,8 +41,9 @@ def upload(request: HttpRequest) -> HttpResponse:
             )
             if len(made) == 1:
                 return HttpResponseClientRedirect(made[0].get_absolute_url())
-            messages.success(request, f"Uploaded {len(made)} files. Open each to check what was read.")
-            return HttpResponseClientRedirect(reverse("datasets"))
+            query = {"team": given["team"].slug, "dataset": [each.pk for each in made[:MOST_FILES]]}
+            messages.success(request, f"Uploaded {len(made)} files.")
+            return HttpResponseClientRedirect(reverse("modes-from-files", query=query))
     return render(request, "datasets/upload_errors.html", context)
 
 
@@ -71,8 +72,7 @@ def check(request: HttpRequest, pk: int) -> HttpResponse:
         "form": form,
         "columns": columns,
         "preview": version and _preview(version),
-        "can_edit": has_role(request.user, dataset.team, Role.EDITOR),
-    }
+    } | rights(request, dataset.team)
     return render(request, "datasets/reading.html", context)
 
 

@@ -11,14 +11,16 @@ from modeshift_server.modes import services
 from modeshift_server.modes.models import Mode, Part
 from modeshift_server.modes.statistics import differences, spreads
 from modeshift_server.modes.stretches import to_mask
-from modeshift_server.teams.access import caller, has_role, require_role
+from modeshift_server.teams.access import caller, require_role
 from modeshift_server.teams.models import Role
 from modeshift_web.forms.common import refusals
 from modeshift_web.forms.modes import ModeForm
+from modeshift_web.ids import whole_number
 from modeshift_web.timeline import Timeline
-from modeshift_web.views.lookup import list_context, whole_number
+from modeshift_web.views.lookup import list_context, visible_mode
 from modeshift_web.views.plot import plot_context
 from modeshift_web.views.refusals import refusal_shown
+from modeshift_web.views.rights import rights
 
 MOST_STRETCHES, MOST_OTHERS = 50, 100
 
@@ -28,12 +30,12 @@ def modes(request: HttpRequest) -> HttpResponse:
 
 
 def mode(request: HttpRequest, pk: int) -> HttpResponse:
-    mode = _visible(request, pk)
+    mode = visible_mode(request, pk)
     parts = mode.readable_parts
     units = {signal["name"]: signal["unit"] for signal in mode.signals}
     context = {
         "mode": mode,
-        "can_edit": has_role(request.user, mode.team, Role.EDITOR),
+        **rights(request, mode.team),
         "unreadable": mode.parts.count() - len(parts),
         "simulated": any(part.version.dataset.simulated for part in parts),
         "stretch_count": sum(len(part.stretches) for part in parts),
@@ -48,7 +50,7 @@ def mode(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
-    mode = _visible(request, pk)
+    mode = visible_mode(request, pk)
     require_role(request.user, mode.team, Role.EDITOR)
     action = request.POST.get("action")
     form = ModeForm(request.POST if action == "save" else None, initial=vars(mode))
@@ -81,10 +83,6 @@ def _act(request: HttpRequest, mode: Mode, action: str) -> HttpResponse:
             rows = to_mask([stretch] if stretch else None, part.version.rows)
             messages.success(request, f"Cut out {services.cut_rows([mode], part.version, rows, by=user):,} rows.")
     return redirect(mode)
-
-
-def _visible(request: HttpRequest, pk: int) -> Mode:
-    return get_object_or_404(Mode.objects.visible_to(request.user).with_parts(), pk=pk)
 
 
 def _stretches(part: Part) -> list[dict[str, Any]]:

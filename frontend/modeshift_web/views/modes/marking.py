@@ -18,27 +18,27 @@ from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role, Team
 from modeshift_web.forms.common import refusals
 from modeshift_web.forms.modes import ColumnForm, RuleForm, StretchForm
-from modeshift_web.views.lookup import marked_parts, visible_version
+from modeshift_web.views.lookup import marked_parts, visible_data
 
 WAYS = {form.prefix: form for form in (StretchForm, ColumnForm, RuleForm)}
 
 
 def marking_context(request: HttpRequest, version: DatasetVersion) -> dict[str, Any]:
     """What "modes/marking.html" needs."""
-    teams = _teams(request, version)
+    teams, parts = _teams(request, version), marked_parts(request, version)
     return {
         "version": version,
-        "parts": [(part, colour(number)) for number, part in enumerate(marked_parts(request, version))],
+        "parts": [(part, colour(number)) for number, part in enumerate(parts)],
         "movable": _movable(version, teams),
         "names": Mode.objects.filter(team__in=teams, archived=False).values_list("name", flat=True)[:200],
         "ways": {name: form(version, teams) for name, form in WAYS.items()} if teams else {},
-        "open": "column" if version.summary["labels"] else "stretch",
+        "open": "column" if version.summary["labels"] and not parts else "",
     }
 
 
 @require_POST
 def mark(request: HttpRequest, pk: int) -> HttpResponse:
-    version = visible_version(request, pk)
+    version = visible_data(request, pk)
     teams = _teams(request, version)
     if not teams:
         raise PermissionDenied("Marking modes needs the editor role.")
@@ -52,7 +52,7 @@ def mark(request: HttpRequest, pk: int) -> HttpResponse:
     form = WAYS[way](version, teams, request.POST)
     if form.is_valid():
         with refusals(form):
-            return _panel(request, version, done=form.save(caller(request)), open=way)
+            return _panel(request, version, done=form.save(caller(request)), open="" if way == "column" else way)
     context = marking_context(request, version)
     context["ways"][way] = form
     return render(request, "modes/marking.html", context | {"open": way})

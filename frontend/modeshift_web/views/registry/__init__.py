@@ -10,6 +10,7 @@ urlpatterns = [
     path("models/compare/", versions.compare, name="version-compare"),
     path("models/<int:pk>/", models.model, name="model"),
     path("models/<int:pk>/settings/", models.settings, name="model-settings"),
+    path("models/<int:pk>/approve/", aliases.approve, name="model-approve"),
     path("models/<int:pk>/history/", aliases.history, name="model-history"),
     path("models/aliases/<int:pk>/", aliases.undo, name="alias-undo"),
     path("models/requests/<int:pk>/", aliases.decide, name="alias-decide"),

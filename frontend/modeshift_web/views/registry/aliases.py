@@ -1,6 +1,8 @@
-"""Deciding on requests, undoing moves, and an alias's history."""
+"""Approving versions, deciding on requests, undoing moves, and an alias's history."""
 
 from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -10,9 +12,29 @@ from modeshift_server.registry.access import require_owner
 from modeshift_server.registry.models import AliasEntry, AliasRequest
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
-from modeshift_web.forms.registry import MomentForm, ReasonForm
+from modeshift_web.forms.common import refusals
+from modeshift_web.forms.registry import ApprovalForm, MomentForm, ReasonForm
+from modeshift_web.ids import pick
+from modeshift_web.views.lookup import visible_model
 from modeshift_web.views.refusals import cleaned, refusal_shown
-from modeshift_web.views.registry.lookup import visible_model
+from modeshift_web.views.rights import rights
+
+
+def approve(request: HttpRequest, pk: int) -> HttpResponse:
+    """Put versions into use, all or none, or ask an admin to. Those in the query, or else each mode's newest."""
+    model, user = visible_model(request, pk), caller(request)
+    require_owner(model, user, Role.EDITOR)
+    versions = model.versions.for_list()
+    newest = model.versions.filter(archived=False).values("mode").annotate(last=Max("pk")).values("last")
+    offered = pick(versions, request.GET.getlist("version")) or list(versions.filter(pk__in=newest).order_by("number"))
+    form = ApprovalForm(offered, request.POST or None)
+    if form.is_valid():
+        move = aliases.set_alias if request.POST.get("action") == "approve" else aliases.request_alias
+        with refusals(form), transaction.atomic():
+            for version in form.cleaned_data.pop("versions"):
+                move(version, by=user, **form.cleaned_data)
+            return redirect(model)
+    return render(request, "registry/approve.html", {"model": model, "form": form} | rights(request, model.team))
 
 
 def history(request: HttpRequest, pk: int) -> HttpResponse:

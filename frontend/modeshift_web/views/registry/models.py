@@ -1,22 +1,23 @@
 """The list of models, a model's page, and uploading, sharing and deleting one."""
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from modeshift_server.paging import IdPaginator
 from modeshift_server.registry import services, shares
 from modeshift_server.registry.access import require_owner
+from modeshift_server.registry.family import family
 from modeshift_server.registry.models import AliasRequest, ModelVersion, RegisteredModel, Tag
 from modeshift_server.registry.search import ModelFilter
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
 from modeshift_web.forms.common import refusals
 from modeshift_web.forms.registry import DetailsForm, ShareForm, UploadForm
-from modeshift_web.views.lookup import whole_number
+from modeshift_web.ids import whole_number
+from modeshift_web.views.lookup import visible_model
 from modeshift_web.views.refusals import refusal_shown
-from modeshift_web.views.registry.lookup import rights, visible_model
+from modeshift_web.views.rights import can_create, rights, teams_to_create_in
 
 MOST_CHOICES = 300
 
@@ -36,7 +37,7 @@ def models(request: HttpRequest) -> HttpResponse:
         "page": IdPaginator(found.for_list(), 50).get_page(request.GET.get("page")),
         "filters": [(name, request.GET.get(name), rows.distinct()[:MOST_CHOICES]) for name, rows in choices.items()],
         "filtered": any(request.GET.values()),
-        "can_edit": caller(request).teams(Role.EDITOR).exists(),
+        "can_create": can_create(request),
     }
     return render(request, "registry/list.html", context)
 
@@ -45,11 +46,13 @@ def model(request: HttpRequest, pk: int) -> HttpResponse:
     model = visible_model(request, pk)
     versions = model.versions.filter(archived="archived" in request.GET).for_list()
     requests = AliasRequest.objects.visible_to(request.user).filter(state=AliasRequest.State.OPEN, version__model=model)
+    tree = family(model, request.user)
     context = {
         "model": model,
         "page": IdPaginator(versions, 50).get_page(request.GET.get("page")),
         "has_archived": model.versions.filter(archived=True).exists(),
         "aliases": model.history.in_use().select_related("mode", "version", "created_by", "fallback__version"),
+        "family": tree if any(relative.version.parent_snapshot for relative in tree) else [],
         "requests": requests.select_related("version__model", "mode", "created_by"),
     }
     return render(request, "registry/model.html", context | rights(request, model.team))
@@ -57,8 +60,7 @@ def model(request: HttpRequest, pk: int) -> HttpResponse:
 
 def upload(request: HttpRequest) -> HttpResponse:
     user = caller(request)
-    if not user.teams(Role.EDITOR).exists():
-        raise PermissionDenied("Uploading needs the editor role in a team.")
+    teams_to_create_in(request, "Uploading")
     form = UploadForm(user, request.POST or None, request.FILES or None)
     if form.is_valid():
         with refusals(form):
@@ -79,8 +81,8 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect(model)
     elif sharing.is_valid():
         with refusals(sharing):
-            slug = sharing.cleaned_data.pop("slug")
-            shares.share(model, None if action == "share-all" else slug, by=user, **sharing.cleaned_data)
+            recipient = None if action == "share-all" else request.POST.get("recipient", "").strip()
+            shares.share(model, recipient, by=user, **sharing.cleaned_data)
             return redirect("model-settings", pk)
     elif action:
         with refusal_shown(request):

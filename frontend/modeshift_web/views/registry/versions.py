@@ -5,18 +5,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from modeshift_server.paging import first
-from modeshift_server.registry import aliases, services
+from modeshift_server.registry import services
 from modeshift_server.registry.access import may_download, require_owner
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs.models import Run
 from modeshift_server.runs.services import reproduce
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
-from modeshift_web.forms.common import refusals
-from modeshift_web.forms.registry import AliasForm, NoteForm
-from modeshift_web.forms.runs import pick
+from modeshift_web.forms.registry import NoteForm
+from modeshift_web.ids import pick
+from modeshift_web.views.lookup import visible_version
 from modeshift_web.views.refusals import cleaned, refusal_shown
-from modeshift_web.views.registry.lookup import rights, visible_version
+from modeshift_web.views.rights import can_create, rights
 from modeshift_web.views.runs.following import provenance
 
 MOST_COMPARED = 12
@@ -24,24 +24,16 @@ MOST_COMPARED = 12
 
 def version(request: HttpRequest, pk: int) -> HttpResponse:
     version, user = visible_version(request, pk), caller(request)
-    action = request.POST.get("action")
-    form = AliasForm(version, request.POST if action in ("approve", "request") else None)
     if request.method == "POST":
         require_owner(version.model, user, Role.EDITOR)
-    if form.is_valid():
-        with refusals(form):
-            (aliases.set_alias if action == "approve" else aliases.request_alias)(version, by=user, **form.cleaned_data)
-            return redirect(version.model)
-    elif action and not form.is_bound:
         with refusal_shown(request):
-            return _act(request, version, action)
+            return _act(request, version, request.POST.get("action", ""))
         return redirect(version)
 
     own_runs = Run.objects.visible_to(user)
     run = own_runs.filter(version=version).first()
     context = {
         "version": version,
-        "form": form,
         "run": run,
         "parent": ModelVersion.objects.visible_to(user).filter(pk=version.parent_id or 0).first(),
         "uses": first(own_runs.filter(used_versions=version), 10).for_list(),
@@ -63,7 +55,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     context = {
         "versions": versions,
         "differences": [(name, values) for name, values in rows.items() if any(v != values[0] for v in values)],
-        "can_run": caller(request).teams(Role.EDITOR).exists(),
+        "can_create": can_create(request),
     }
     return render(request, "registry/compare.html", context)
 

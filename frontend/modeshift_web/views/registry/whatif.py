@@ -12,8 +12,8 @@ from modeshift.data.recording import Recording
 from modeshift.evaluation.figures import colour, line, panels
 from modeshift_server.registry.files import load_model
 from modeshift_web.forms.whatif import PlanForm
+from modeshift_web.views.lookup import visible_version
 from modeshift_web.views.refusals import refusal_shown
-from modeshift_web.views.registry.lookup import visible_version
 
 MOST_PANELS = 4
 

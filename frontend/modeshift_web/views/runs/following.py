@@ -19,8 +19,9 @@ from modeshift_server.paging import IdPaginator
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs.batches import batch_runs
 from modeshift_server.runs.models import Run
-from modeshift_server.teams.access import caller, has_role
-from modeshift_server.teams.models import Role, Visitor
+from modeshift_server.teams.access import caller
+from modeshift_server.teams.models import Visitor
+from modeshift_web.views.rights import can_create, rights
 
 
 def jobs(request: HttpRequest) -> HttpResponse:
@@ -35,10 +36,10 @@ def jobs(request: HttpRequest) -> HttpResponse:
     page = IdPaginator(found.prefetch_related("team", "created_by", runs), 50).get_page(request.GET.get("page"))
     context = {
         "page": page,
-        "states": State.choices,
+        "filters": [("state", state, State.choices)],
         "busy": any(not job.done for job in page),
         "no_worker": not workers_alive(),
-        "can_edit": caller(request).teams(Role.EDITOR).exists(),
+        "can_create": can_create(request),
     }
     return render(request, "runs/list.html", context)
 
@@ -52,7 +53,10 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
         # A version's own buttons already offer to check it on other data.
         context["steps"] = [(i, step) for i, step in enumerate(steps) if not (run.version and _is_check(step))]
     elif job.is_batch:
-        context["made"] = [run.version_id for run in context["runs"] if run.version_id]
+        made = context["made"] = [run.version for run in context["runs"] if run.version]
+        # Versions of one model for different modes are a set to approve. Any others are rivals, to compare.
+        one_model = len({version.model_id for version in made}) == 1
+        context["one_for_each_mode"] = one_model and len({version.mode_id for version in made}) == len(made)
     return render(request, "runs/job.html", context)
 
 
@@ -96,14 +100,11 @@ def _visible(request: HttpRequest, pk: int) -> Job:
 
 
 def _standing(request: HttpRequest, job: Job) -> dict[str, Any]:
-    can_edit = has_role(request.user, job.team, Role.EDITOR)
-    return {
+    return rights(request, job.team) | {
         "job": job,
         "place": place_in_queue(job),
         "no_worker": not job.done and not workers_alive(),
         "runs": batch_runs(job) if job.is_batch else None,
-        "can_edit": can_edit,
-        "can_cancel": can_edit or job.created_by == request.user,
     }
 
 

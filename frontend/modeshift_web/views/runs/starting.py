@@ -17,16 +17,16 @@ from modeshift_server.teams.access import caller, require_role
 from modeshift_server.teams.models import Role, User
 from modeshift_web.forms.common import refusals
 from modeshift_web.forms.runs import RunForm, form_url
-from modeshift_web.views.lookup import whole_number
+from modeshift_web.ids import whole_number
 from modeshift_web.views.refusals import refusal_shown
+from modeshift_web.views.rights import teams_to_create_in
 
 
 def new(request: HttpRequest) -> HttpResponse:
     user, posted = caller(request), request.method == "POST"
     given = request.POST if posted else request.GET
     form = RunForm(user, _plugin(given), given, posted=posted)
-    if not user.teams(Role.EDITOR).exists():
-        raise PermissionDenied("Starting a job needs the editor role in a team.")
+    teams_to_create_in(request, "Starting a job")
     if all([form.is_valid(), form.settings.is_valid()]):
         with refusals(form):
             try:

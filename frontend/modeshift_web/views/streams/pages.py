@@ -1,8 +1,9 @@
+"""Starting a stream, following it, and keeping what it has learned."""
+
 import json
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
@@ -16,12 +17,12 @@ from modeshift_server.registry.models import ModelVersion
 from modeshift_server.streams import intake, services
 from modeshift_server.streams.clock import Clock
 from modeshift_server.streams.models import Alarm, Stream
-from modeshift_server.teams.access import caller, has_role
-from modeshift_server.teams.models import Role
+from modeshift_server.teams.access import caller
 from modeshift_web.forms.common import refusals
 from modeshift_web.forms.streams import SaveForm, StreamForm
-from modeshift_web.views.lookup import whole_number
+from modeshift_web.ids import whole_number
 from modeshift_web.views.refusals import refusal_shown
+from modeshift_web.views.rights import can_create, rights, teams_to_create_in
 from modeshift_web.views.streams.recent import recent
 
 SPEEDS = (0, 2, 20, 200)
@@ -34,7 +35,7 @@ def stream_list(request: HttpRequest) -> HttpResponse:
     streams = Stream.objects.visible_to(request.user).select_related("team").annotate(alarmed=raised)
     context = {
         "page": Paginator(streams, 50).get_page(request.GET.get("page")),
-        "can_edit": caller(request).teams(Role.EDITOR).exists(),
+        "can_create": can_create(request),
     }
     return render(request, "streams/list.html", context)
 
@@ -42,8 +43,7 @@ def stream_list(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def new_stream(request: HttpRequest) -> HttpResponse:
     user, posted = caller(request), request.method == "POST"
-    if not user.teams(Role.EDITOR).exists():
-        raise PermissionDenied("Starting a stream needs the editor role in a team.")
+    teams_to_create_in(request, "Starting a stream")
     form = StreamForm(user, (request.POST if posted else request.GET).dict(), posted=posted)
     if form.is_valid():
         with refusals(form):
@@ -109,7 +109,7 @@ def _page(request: HttpRequest, stream: Stream, **more: Any) -> HttpResponse:
     context = {
         "stream": stream,
         "parent": ModelVersion.objects.visible_to(request.user).filter(pk=stream.parent_id or 0).first(),
-        "can_edit": has_role(request.user, stream.team, Role.EDITOR),
+        **rights(request, stream.team),
         "form": SaveForm(),
         "speeds": SPEEDS,
         "address": request.build_absolute_uri(reverse("api:stream-samples", args=[stream.pk])),

@@ -13,4 +13,8 @@
     localStorage.setItem("theme", root.dataset.bsTheme === "dark" ? "light" : "dark");
     apply();
   });
+
+  // Controls take no clicks until the other scripts have run. htmx starts on this same event, so it needs one more turn.
+  root.classList.add("loading");
+  document.addEventListener("DOMContentLoaded", () => setTimeout(() => root.classList.remove("loading")));
 }
