@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 from modeshift import load
 from modeshift_cli.main import main
+from tests.exports import DEAD_TIME, two_grades
 from tests.library.known import STEP_OF_P, plant_p, white
 
 FIT = "run arx train.csv --inputs u --outputs y"
@@ -109,3 +110,11 @@ def test_a_command_imports_only_what_it_needs(line, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "modeshift_cli", *line.split()]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert not unwanted & {row.rpartition("|")[2].strip() for row in log.splitlines()}
+
+
+def test_where_fits_one_grade_of_a_file(tmp_path):
+    (tmp_path / "dryer.csv").write_bytes(two_grades())
+    for grade, dead_time in DEAD_TIME.items():
+        call(f"run arx dryer.csv --where Grade={grade} --inputs Steam,Speed --outputs Moisture --out {grade}")
+        result = json.loads((tmp_path / grade / "result.json").read_text())
+        assert result["values"]["responses"]["Moisture"]["Steam"]["dead_time"] == dead_time

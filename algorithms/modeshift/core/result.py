@@ -179,11 +179,12 @@ def score_table(scores: list[Score]) -> Table:
     def figures(s: Score) -> list[str | float | None]:
         if s.diverged_at is not None:
             return [f"diverged at step {s.diverged_at}", None, None, None]
-        return [s.rmse, None if s.fit is None else round(s.fit, 1), s.md, s.a]
+        rmse, md, a = (value and float(f"{value:.3g}") for value in (s.rmse, s.md, s.a))
+        return [rmse, s.fit and round(s.fit, 1), md, a]
 
     return Table(
         title="Scores",
-        columns=["Model", "Output", "Horizon", "Rows", "RMSE", "Fit %", "MD", "A"],
+        columns=["Model", "Output", "Horizon", "Rows", "RMSE", "Fit %", "Largest error (MD)", "Mean offset (A)"],
         rows=[
             [
                 s.model,
@@ -195,7 +196,7 @@ def score_table(scores: list[Score]) -> Table:
             for s in scores
         ],
         caption=(
-            "RMSE is the typical error and MD the largest. Fit is 100% for a perfect model and 0% for the measured "
-            "mean. A is how far the mean prediction lies from the set value or, with none, from the measured mean."
+            "RMSE is the typical error. Fit is 100% for a perfect model and 0% for the measured mean. The offset is "
+            "how far the mean prediction lies from the set value or, with none, from the measured mean."
         ),
     )

@@ -59,10 +59,13 @@ def run_figure(runs: Mapping[str, Prediction], outputs: tuple[str, ...], rows: s
             marks: dict[str, Any] = {"mode": "markers", "marker": {"size": 4}}
             traces.append(line(x, np.where(beyond, values, np.nan), "Outside the training range", colour(4), **marks))
         stack.append((channel.signal.label, traces))
-    held = "; ".join(f"±{band.half_width:.3g} for {name} held {band.coverage:.0%}" for name, band in found.items())
+    held = ", ".join(f"{band.coverage:.0%} for {name} (±{band.half_width:.3g})" for name, band in found.items())
     free = first.horizon == "free"
     caption = "After its first rows, a free run sees only the inputs." if free else ""
-    caption += f" The band is set to hold 95% of the first half's errors. In the second half, {held}." if held else ""
+    if held:
+        caption += f" The band is wide enough for 95% of the first half's rows. Of the second half's, it holds {held}."
+    if any(band.coverage < 0.8 for band in found.values()):
+        caption += " So the error grows or changes with time: do not rely on the band."
     return panels(
         f"{horizon_name(first.horizon).capitalize()}{'' if free else ' ahead'} on the {rows} rows",
         stack,
@@ -102,7 +105,11 @@ def horizon_figure(runs: Mapping[str, Prediction], warmup: int) -> Figure:
         for label, lines in curves.items()
     ]
     axis = {"title": {"text": "Steps ahead"}, "type": "category"}
-    return panels("Error by horizon", stack, axis, f"On up to the first {HORIZON_ROWS:,} of the same rows.")
+    caption = (
+        f"On up to the first {HORIZON_ROWS:,} of the same rows. The grey line is the error of assuming that the output "
+        "stays at its last measurement: in a free run, the one at the start."
+    )
+    return panels("Error by horizon", stack, axis, caption)
 
 
 def residual_figure(one_step: Prediction) -> Figure | None:

@@ -1,6 +1,7 @@
 """The steps that every fitting plugin shares: hold rows out, fit, judge, refit."""
 
 import contextlib
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -67,9 +68,8 @@ class FitPlugin(Plugin):
         except InputError as error:
             return self._unproven(params, ctx, data, error)
 
-        for notice in result.warnings:
-            if notice.code == "extrapolation":
-                notice.message = f"In the held-out rows, compared with the earlier ones: {notice.message}"
+        beyond = {c.name: outside(c, late[c.name]).mean() for c in model.profile.channels}
+        result.warnings = [notice for notice in result.warnings if notice.code != "extrapolation"] + _novelty(beyond)
         result.model = params.rebuild(model, data, ctx.part(0.65, 1))
         # Having seen every row, the refit should simulate them at least as well. If not, it went wrong.
         refitted = _simulation_error(result.model, data) <= 1.5 * _simulation_error(model, data) + 1e-6
@@ -77,7 +77,7 @@ class FitPlugin(Plugin):
             add_responses(result, {self.title: result.model})
             run = result.figures[0]
             run.caption += " This is the fit to the earlier rows; the saved model is refitted on all rows."
-            if result.grade != "good" and (new := _new_ground(model, late)):
+            if result.grade != "good" and (new := [name for name in model.inputs if beyond[name] > 0.5]):
                 result.verdict += (
                     f" In most of these rows {quoted(new)} is beyond the earlier rows' range. The saved model is "
                     "fitted to all rows and may do better: check it on other data."
@@ -106,9 +106,11 @@ def linear_baseline(model: Model, training: Recording) -> dict[str, Model]:
     return {}
 
 
-def _new_ground(model: Model, data: Recording) -> list[str]:
-    """The inputs that are mostly outside the model's training range."""
-    return [channel.name for channel in model.profile.inputs if outside(channel, data[channel.name]).mean() > 0.5]
+def _novelty(beyond: Mapping[str, float]) -> list[Notice]:
+    """One warning for the signals whose held-out rows, in these shares, leave the range of the earlier ones."""
+    shares = ", ".join(f"{share:.0%} for '{name}'" for name, share in beyond.items() if share >= 0.01)
+    message = f"Some held-out rows lie beyond the earlier rows' range, which makes the test harder: {shares}."
+    return [Notice(code="extrapolation", message=message)] if shares else []
 
 
 def _simulation_error(model: Model, data: Recording) -> float:

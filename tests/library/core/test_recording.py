@@ -46,3 +46,16 @@ def test_no_segment_spans_skipped_rows_or_a_file_boundary(mask):
     kept = Recording.concat([ramp(6), ramp(6)]).take(np.array(mask))
     assert sum(rows.stop - rows.start for rows in kept.segments()) == sum(mask)
     assert all((np.diff(kept["a"][rows]) == 1).all() for rows in kept.segments())
+
+
+def test_where_keeps_one_value_s_rows_as_separate_segments():
+    grades = np.array(["A", "A", "B", None, "A", "A"], object)
+    data = Recording.from_arrays({"set": [1, 1, 2, 2, 2, 1], "y": np.arange(6)}, labels={"Grade": grades})
+    grade = data.where("Grade", "A")
+    assert [grade["y"][rows].tolist() for rows in grade.segments()] == [[0, 1], [4, 5]]
+    level = data.where("set", "2")
+    assert (level["y"].tolist(), level.conditions) == ([2, 3, 4], {"set": 2})
+    with pytest.raises(InputError, match=r"never 'C'.*'A', 'B'"):
+        data.where("Grade", "C")
+    with pytest.raises(InputError, match="holds numbers"):
+        data.where("set", "A")

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 import modeshift as ms
+from modeshift.core.result import Table
 from modeshift.evaluation.figures import peak_rows
 from modeshift.evaluation.report import render_report
 from modeshift.evaluation.responses import step_responses
+from tests.exports import two_grades
 from tests.library.known import first_order, minimal, plant_p, record, steps, white
 
 
@@ -174,3 +176,15 @@ def test_a_reduced_plot_keeps_its_peaks_and_gaps(rows, seed):
     kept = peak_rows(values, 500)
     assert {np.nanargmin(values), np.nanargmax(values), rows // 2} <= set(kept)
     assert len(kept) <= 504
+
+
+def test_a_fit_over_two_grades_says_that_it_blends_them():
+    data = ms.read(two_grades())
+    signals = {"inputs": ["Steam", "Speed"], "outputs": "Moisture"}
+    assert "'A', 'B' of 'Grade'" in warnings(ms.run("arx", data, **signals), "mixed-modes")[0]
+    assert not warnings(ms.run("arx", data.where("Grade", "A"), **signals), "mixed-modes")
+
+
+def test_a_table_s_text_stays_text():
+    shown = Table(title="<a>", columns=["<b>"], rows=[["<i>"]], caption="<u>")._repr_html_()
+    assert all(f"&lt;{tag}&gt;" in shown and f"<{tag}>" not in shown for tag in "abiu")
