@@ -44,6 +44,7 @@ class Correction:
 
     @cached_property
     def settles(self) -> NDArray[np.bool_]:
+        """The outputs that have a linear part to adapt."""
         return self.response.effects.max(axis=1) > 0
 
     def none(self) -> Array:

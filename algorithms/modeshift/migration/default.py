@@ -10,11 +10,12 @@ from modeshift.core.context import Context
 from modeshift.core.model import Model
 from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Recording
-from modeshift.migration.centring import has_moved, input_shift, level_error, probe_run, root_of
+from modeshift.migration.centring import has_moved, input_shift, level_error
 from modeshift.migration.correction import OFFSET, Correction
-from modeshift.migration.model import Migrated, Wrapper
+from modeshift.migration.model import Migrated, Wrapper, root_of
 from modeshift.migration.priors import PATHS
 from modeshift.migration.problem import Problem
+from modeshift.migration.profiles import probe_run
 from modeshift.migration.samples import Samples
 
 STEPS = 6
@@ -94,5 +95,6 @@ def _restraint(problem: Problem, numbers: Array, parent: Model) -> float:
     change = np.sqrt(np.mean(((after - before) / samples.scale) ** 2))
     moves = len(samples.u) / max(stat(start.base.profile.inputs, "memory").max(), 4)
     allowed = REACH * surprise * (1 + (moves / MANY_MOVES) ** 2)
-    within_reach = allowed / change if change > allowed and problem.correction.settles.all() else 1.0
+    drifts = ~problem.correction.settles & ~problem.correction.response.bursts  # Then any change grows on the probe.
+    within_reach = allowed / change if change > allowed and not drifts.any() else 1.0
     return min(within_reach, 1 / (1 + (LEAST_EVIDENCE / max(surprise * len(samples.y), 1e-9)) ** 2))

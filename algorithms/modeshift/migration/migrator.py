@@ -14,9 +14,9 @@ from modeshift.core.params import Params
 from modeshift.data.recording import Recording
 from modeshift.errors import InputError
 from modeshift.migration import default, evolution
-from modeshift.migration.centring import in_mode
 from modeshift.migration.model import Wrapper
 from modeshift.migration.pretuning import Steered
+from modeshift.migration.profiles import in_mode
 from modeshift.migration.refinement import MEMORY, fit_refinement
 from modeshift.migration.slope_bias import fit_slope_bias
 from modeshift.migration.tuning import fine_tune, iosbc, retune

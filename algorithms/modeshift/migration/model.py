@@ -43,6 +43,11 @@ class Wrapper(Model):
         return super().can(ability) and (ability == "learn" or self.base.can(ability))
 
 
+def root_of(model: Model) -> Model:
+    """The model inside every correction."""
+    return root_of(model.base) if isinstance(model, Wrapper) and model.base.inputs == model.inputs else model
+
+
 class Migrated(Wrapper):
     """y = new(v) + H(base(v) - old(v)), where v = slope u + bias.
 

@@ -60,16 +60,17 @@ class Priors:
         table[:, OFFSET] = np.hypot(LEVEL_DEVIATION, np.sqrt(np.nanmean(errors**2, axis=0)))
         table[:, COMMON] = 0.35 * settles * trust.max()
         table[:, FLOW] = 0.4 * settles
-        table[:, SHARE] = 0.3 * ~(settles & correction.linear) * self._breadth
+        table[:, SHARE] = 0.3 * ~(settles & correction.linear | response.bursts) * self._breadth
         table[:, PACE] = 0.5 * settles
         each, felt = correction.by_input(table), (response.effects > 0) * trust
         each[..., GAIN] = 0.35 * felt
         each[..., SPEED] = 0.2 * felt
         each[..., DELAY] = (1 + 0.3 * response.dead_times.clip(0) + 0.05 * response.rise_times) * felt
         each[..., EXTRA:] = 0.1 * trust[:, None]
-        # An integrator turns a shifted input into a drift. A stable linear base needs no map at all.
+        # An integrator turns a shifted input into a drift. A stable linear base needs no map at all, and one that
+        # bursts must see its inputs as they are.
         shifts = (0.2 if settles.all() else 0.03) * np.maximum(trust, self.start.bias != 0)
-        remap = np.r_[0.3 * trust, shifts] * (not (correction.linear and settles.all()))
+        remap = np.r_[0.3 * trust, shifts] * (not ((correction.linear and settles.all()) or response.bursts.any()))
         return np.hstack([table, np.tile(remap, (len(table), 1))])
 
     @cached_property

@@ -14,24 +14,24 @@ from modeshift.core.estimator import Estimator
 from modeshift.core.model import Model
 from modeshift.core.prediction import align, predict
 from modeshift.core.profile import stat
-from modeshift.core.result import NextStep, Notice, Result, Score
+from modeshift.core.result import NextStep, Notice, Result
 from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
 from modeshift.evaluation.checks import check_data
 from modeshift.evaluation.judge import add_responses, judge
-from modeshift.evaluation.verdict import verdict, worst
+from modeshift.evaluation.verdict import verdict
 from modeshift.linear.arx import Arx
-from modeshift.migration.centring import root_of
+from modeshift.migration.conclusion import LINEAR, MIGRATED, NETWORK, UNCHANGED, advantage, ask_for_rows, conclude
 from modeshift.migration.curve import add_curve
 from modeshift.migration.migrator import Migrator
+from modeshift.migration.model import root_of
 from modeshift.migration.response import Response
 from modeshift.narx.narx_bp import NarxBp
 
-MIGRATED, UNCHANGED, LINEAR, NETWORK = "Migrated", "Unchanged", "Fresh linear fit", "Fresh network"
 HELD_OUT = 0.3
 LEAST_JUDGED = 25
-CLEARLY = 1.05
-"""One error is clearly below another if it is smaller by this factor."""
+NETWORK_BUDGET = 0.25
+"""Of a usual fit's work, which would take most of the wait."""
 FAR_OFF = 20
 NARROW = 0.2
 """An input hardly moved if it covered less than this share of the base's deviation."""
@@ -49,16 +49,6 @@ def later(data: Recording, first: int, warmup: int) -> tuple[Recording, int]:
     """The rows from `first` on, after up to `warmup` earlier ones as their history; and how many those are."""
     warmup = min(warmup, first)
     return data.take(slice(first - warmup, None)), warmup
-
-
-def advantage(scores: list[Score], name: str, over: str) -> float:
-    """How many times smaller one model's free-run RMSE is than another's, as a geometric mean over the outputs."""
-
-    def size(model: str) -> float:
-        errors = [np.inf if s.rmse is None else s.rmse for s in scores if (s.model, s.horizon) == (model, "free")]
-        return float(np.exp(np.log(np.clip(errors, 1e-100, 1e100)).mean())) if errors else 1e100
-
-    return size(over) / size(name)
 
 
 def _hide(result: Result, names: list[str]) -> None:
@@ -83,15 +73,14 @@ class Proof:
             raise InputError(f"rows is {rows:,}, which leaves none of the {len(data):,} rows to judge on.")
         used = data.take(slice(rows))
         model = self.settings.migrate(self.parent, used, ctx.part(0, 0.15))
-        if self.test or rows:
-            early, result = used, self._compare(model, used, ctx.part(0.15, 0.8))
-        else:
-            early, result = self._hold_out(model, ctx.part(0.15, 0.8))
+        part = ctx.part(0.15, 0.8)
+        result = self._compare(model, used, part) if self.test or rows else self._hold_out(model, part)
         judged = result.scores[0].count * (result.scores[0].rows != "training")
         if judged < self._needed:
-            self._too_few(result, judged)
+            whole = self._needed / HELD_OUT - np.isfinite(data.values).all(axis=1).sum()
+            ask_for_rows(result, judged, self._needed, self._needed - judged if self.test or rows else whole)
         else:
-            self._conclude(result, len(early))
+            conclude(result)
             training = data if self.test else data.split_in_time(1 - HELD_OUT)[0]
             self._draw_curve(result, training, ctx.part(0.8, 1))
         add_responses(result, {MIGRATED: model, UNCHANGED: self.parent})
@@ -111,22 +100,20 @@ class Proof:
         answers = (response.shares * (response.dead_times + response.rise_times)).sum(axis=1)
         return max(LEAST_JUDGED, round(2 * answers.max()))
 
-    def _hold_out(self, model: Model, ctx: Context) -> tuple[Recording, Result]:
+    def _hold_out(self, model: Model, ctx: Context) -> Result:
         early = self.data.split_in_time(1 - HELD_OUT)[0]
         try:
             trial = self.settings.migrate(self.parent, early, ctx.part(0, 0.2))
             result = self._compare(trial, early, ctx.part(0.2, 1))
         except InputError:  # Too few rows to split at all.
-            return self.data, judge(
-                {MIGRATED: model}, self.data, rows="training", warmup=1, baselines={UNCHANGED: self.parent}
-            )
+            return judge({MIGRATED: model}, self.data, rows="training", warmup=1, baselines={UNCHANGED: self.parent})
         result.figures[0].caption += " This is migrated from the earlier rows; the saved model uses them all."
-        return early, result
+        return result
 
     def _compare(self, model: Model, training: Recording, ctx: Context) -> Result:
         fresh = {
             LINEAR: fresh_fit(Arx(), training, ctx.part(0, 0.1)),
-            NETWORK: fresh_fit(NarxBp(), training, ctx.part(0.1, 0.9)),
+            NETWORK: fresh_fit(NarxBp(budget=NETWORK_BUDGET), training, ctx.part(0.1, 0.9)),
         }
         baselines = {UNCHANGED: self.parent} | {name: fit for name, fit in fresh.items() if fit}
         unseen, warmup = self._unseen(len(training), max(each.history for each in (model, *baselines.values())))
@@ -148,40 +135,6 @@ class Proof:
     def _unseen(self, first: int, warmup: int) -> tuple[Recording, int]:
         return (self.test, min(warmup, len(self.test) // 2)) if self.test else later(self.data, first, warmup)
 
-    def _too_few(self, result: Result, judged: int) -> None:
-        if self.test or self.settings.rows:
-            more = self._needed - judged
-        else:
-            more = self._needed / HELD_OUT - np.isfinite(self.data.values).all(axis=1).sum()
-        more = max(10, 10 * int(np.ceil(more / 10)))
-        message = (
-            f"there are too few rows to judge the migrated model ({judged} that it has not seen, where this plant "
-            f"needs {self._needed}). Record about {more:,} more, with the inputs moving."
-        )
-        result.grade, result.verdict = "unknown", f"Not proven: {message}"
-        result.warnings.append(Notice(code="too-few-rows", message=message[0].upper() + message[1:]))
-        result.values |= {"helped": None, "more_rows": more}
-
-    def _conclude(self, result: Result, rows: int) -> None:
-        gain = advantage(result.scores, MIGRATED, UNCHANGED)
-        if gain > 1e50:
-            opening = f"Migrating helps: the unchanged model diverges, and one migrated from {rows:,} rows does not."
-        elif gain > CLEARLY:
-            times = f"{gain:,.0f}" if gain >= 10 else f"{gain:.2f}"
-            opening = f"Migrating helps: from {rows:,} rows, the error is {times} times smaller than unchanged."
-        else:
-            outcome = "as well" if gain * CLEARLY > 1 else "better"
-            opening = f"Migrating does not help: the unchanged model does {outcome} in this mode."
-            result.grade = worst(result.grade, "good" if gain * CLEARLY > 1 else "fair")
-        fresh = {"arx": LINEAR, "narx-bp": NETWORK}
-        plugin = max(fresh, key=lambda plugin: advantage(result.scores, fresh[plugin], MIGRATED))
-        if min(advantage(result.scores, fresh[plugin], rival) for rival in (MIGRATED, UNCHANGED)) > CLEARLY**2:
-            opening += f" A {fresh[plugin].lower()} of the same rows does better than both."
-            result.next_steps.append(NextStep(label="Fit this mode afresh", plugin=plugin))
-        quality = result.verdict if gain > CLEARLY or result.grade == "poor" else result.verdict.partition(": ")[2]
-        result.verdict = f"{opening} {quality[0].upper()}{quality[1:]}"
-        result.values |= {"helped": gain > CLEARLY, "improvement": gain if gain < 1e50 else None, "more_rows": 0}
-
     def _draw_curve(self, result: Result, training: Recording, ctx: Context) -> None:
         unseen, warmup = self._unseen(len(training), result.values["warmup"])
         methods = {
@@ -195,5 +148,5 @@ class Proof:
         spreads = np.nanstd(align(self.parent, used).u, axis=0)
         wide = NARROW * stat(self.parent.profile.inputs, "std")
         if still := [name for name, ours, least in zip(self.parent.inputs, spreads, wide, strict=True) if ours < least]:
-            message = f"{quoted(still)} hardly moved in the new rows, so what it does is taken from the base model."
+            message = f"{quoted(still)} hardly moved in the new rows, so the base model's response stands in."
             yield Notice(code="poor-excitation", message=message)

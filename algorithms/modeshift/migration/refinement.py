@@ -15,8 +15,9 @@ from modeshift.core.model import Floats, Learned, Model, check_shapes
 from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Recording
 from modeshift.migration import bank
-from modeshift.migration.centring import has_moved, in_mode, recentre, root_of
-from modeshift.migration.model import Wrapper
+from modeshift.migration.centring import has_moved, recentre
+from modeshift.migration.model import Wrapper, root_of
+from modeshift.migration.profiles import in_mode
 from modeshift.migration.response import Response
 from modeshift.migration.samples import Samples
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modeshift.core.model import Model
 from modeshift.core.profile import stat
@@ -22,10 +23,15 @@ SLOWEST = 4
 @dataclass(frozen=True)
 class Response:
     steps: Array
-    """(output, input, time): the response to a unit step at time 0. Zero for an output that never settles."""
+    """(output, input, time): the response to a unit step at time 0. Zero for an output that drifts or bursts."""
     effects: Array
     """(output, input): the mean size of the response to one deviation of the input."""
-    history: int
+    bursts: NDArray[np.bool_]
+    """The outputs that answer a step in a smooth input with a swing of more than a deviation, and then come back.
+
+    The model then reads that input's rate as something else: in a battery, the change of charge as the current. It may
+    be right on real inputs, but on made-up ones it is nonsense, and its steps in the other inputs are wrong too.
+    """
 
     @classmethod
     def of(cls, model: Model) -> Response:
@@ -35,6 +41,7 @@ class Response:
         moves = np.diag(stat(inputs, "std"))
         ups, downs = np.minimum(mean + moves, stat(inputs, "high")), np.maximum(mean - moves, stat(inputs, "low"))
         sizes = np.where(stat(inputs, "std") > 0, np.diag(ups - downs), np.inf)
+        smooth = np.array([channel.too_sudden(channel.std) for channel in inputs])
         rows = 4 * model.history + 64
         state = model.run(model.rest(mean, stat(outputs, "mean")), np.tile(mean, (2 * rows, 1)))[0]
         states = [state] * (2 * len(inputs))
@@ -47,11 +54,12 @@ class Response:
             rows = steps.shape[2]
             effects = np.abs(steps).mean(axis=2) * scale
             moved = (np.ptp(steps[..., rows // 2 :], axis=2) * scale).max(axis=1)
-            size = effects.max(axis=1)
-            if not (moved > SETTLED * size).any() or rows >= min(LONGEST, 4 * model.profile.rows):
-                drifting = ~(np.isfinite(moved) & (moved <= DRIFTING * size))
-                steps[drifting], effects[drifting] = 0, 0
-                return cls(steps, effects, model.history)
+            swings = (np.abs(steps - steps[..., -1:]).max(axis=2) - np.abs(steps[..., -1])) * scale
+            size, bursts = effects.max(axis=1), (swings * smooth).max(axis=1) > stat(outputs, "scale")
+            if not (moved > SETTLED * size)[~bursts].any() or rows >= min(LONGEST, 4 * model.profile.rows):
+                useless = bursts | ~(np.isfinite(moved) & (moved <= DRIFTING * size))
+                steps[useless], effects[useless] = 0, 0
+                return cls(steps, effects, bursts)
 
     @cached_property
     def dead_times(self) -> Array:

@@ -6,8 +6,8 @@ from modeshift.core.context import Context
 from modeshift.core.model import Model
 from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Recording
-from modeshift.migration.centring import recentre, root_of
-from modeshift.migration.model import Migrated
+from modeshift.migration.centring import recentre
+from modeshift.migration.model import Migrated, root_of
 from modeshift.migration.response import Response
 from modeshift.migration.samples import Samples
 

@@ -13,8 +13,8 @@ from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
 from modeshift.evaluation.judge import add_responses, judge
 from modeshift.evaluation.verdict import worst
+from modeshift.migration.conclusion import UNCHANGED
 from modeshift.migration.pretuning import Steered, pretune, steering
-from modeshift.migration.proof import UNCHANGED
 
 PRETUNED = "Pre-tuned"
 

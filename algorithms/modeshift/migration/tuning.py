@@ -13,16 +13,17 @@ from modeshift.core.composite import Composite
 from modeshift.core.context import Context
 from modeshift.core.model import Model
 from modeshift.core.prediction import align
-from modeshift.core.profile import autocorrelation, stat
+from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Recording
 from modeshift.errors import InputError
-from modeshift.migration.centring import recentre, root_of
+from modeshift.migration.centring import recentre
 from modeshift.migration.evolution import Loss, Search
 from modeshift.migration.fitness import is_plain, plain_loss
-from modeshift.migration.model import Migrated
+from modeshift.migration.model import Migrated, root_of
 from modeshift.migration.samples import Samples
 from modeshift.narx.network import NarxNetwork
 from modeshift.narx.tracking import Tracked
+from modeshift.narx.training import correlation_time
 
 Tuner = Callable[[Model, Samples, Context], Array]
 """New weights for a model that is not made of others."""
@@ -109,8 +110,7 @@ def fine_tune(model: Model, samples: Samples, ctx: Context) -> Array:
         slopes = (each[1:] - each[0]) * (prior / step)[:, None]
         if not np.isfinite(slopes).all():
             break
-        faded = np.logical_and.accumulate((correlation := autocorrelation(each[0])) > 0.05)
-        ridge = (2 * correlation[faded].sum() - 1) * np.mean(each[0] ** 2) + 1e-12
+        ridge = correlation_time(each[0]) * np.mean(each[0] ** 2) + 1e-12
         move = np.linalg.solve(slopes @ slopes.T + ridge * np.eye(len(first)), -slopes @ each[0] - ridge * moved)
         tries = moved + np.outer([0, 1, 0.5, 0.25, 0.1], move)
         costs = (errors(first + prior * tries) ** 2).sum(axis=1) + ridge * (tries**2).sum(axis=1)

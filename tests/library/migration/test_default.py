@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 
 from modeshift.core.context import Context
+from modeshift.core.profile import Profile
 from modeshift.data.recording import Recording
 from modeshift.errors import InputError
 from modeshift.evaluation.responses import step_responses
@@ -13,6 +14,7 @@ from modeshift.linear.arx import Arx
 from modeshift.migration import bank
 from modeshift.migration.migrator import Migrator
 from modeshift.migration.model import Migrated
+from modeshift.narx.network import NarxNetwork
 from modeshift.testing import check_model
 
 migrate = Migrator().migrate
@@ -98,6 +100,34 @@ def test_an_integrator_gets_its_new_gain(plant, rmse):
     base = Arx(lags={"y": [1], "u": [1]}).build(tank(400, 0, 0.1), Context())
     test = tank(200, 2, 0.16)
     assert rmse(migrate(base, tank(120, 1, 0.16)), test) < 0.2 * rmse(base, test)
+
+
+def test_a_base_that_reads_one_input_from_the_rate_of_another_is_not_misled_by_steps(plant, rmse):
+    def cell(rows, seed, resistance):
+        current = plant(rows, seed=seed)["u"] - 1
+        charge = np.cumsum(current) / 3000
+        y = charge + lfilter([0.2 * resistance], [1, -0.8], current) + np.random.default_rng(seed).normal(0, 2e-3, rows)
+        return Recording.from_arrays({"i": current, "q": charge, "y": y}).select(["i", "q"], ["y"])
+
+    # Nearly exact on real inputs, but with a current of the wrong sign, and twice the rate of charge to make up for it.
+    base = NarxNetwork(
+        profile=Profile.of(cell(3000, 0, 0.1)),
+        columns=[0, 1, 1, 2],
+        lags=[0, 0, 1, 1],
+        centre=np.zeros(3),
+        scale=np.ones(3),
+        hidden=[[0, 30.8, -30.8, 0, 0]],
+        output=[[0, 4]],
+        bypass=[[-0.021, 0.2, 0, 0.8]],
+    )
+    assert rmse(base, cell(3000, 1, 0.1)) < 0.01
+    cold = cell(3000, 1, 0.25)
+    model = migrate(base, cold.take(slice(200)))
+    assert rmse(model, cold) < 0.3 * rmse(base, cold)
+    # The correction owes nothing to what the base makes of a jump in charge.
+    jump = {"i": np.full(60, -1.0), "q": np.repeat([-0.3, -0.6], 30)}
+    assert np.ptp(base.predict(jump).y) > 3
+    assert np.ptp(model.predict(jump).y - base.predict(jump).y) < 1e-3
 
 
 def test_migrating_again_does_not_grow_and_keeps_what_was_learned(base, plant, rmse):

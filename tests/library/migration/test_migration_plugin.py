@@ -15,7 +15,7 @@ MODE = {"gain": 3.0, "offset": 12.0, "time_constant": 6.0, "dead_time": 2}
 @pytest.fixture
 def quick_network(monkeypatch):
     """A small network in place of the full search, which takes seconds."""
-    monkeypatch.setattr(proof, "NarxBp", lambda: NarxBp(method="paper", epochs=5))
+    monkeypatch.setattr(proof, "NarxBp", lambda budget: NarxBp(method="paper", epochs=5))
 
 
 def codes(result):
@@ -29,7 +29,7 @@ def test_it_keeps_the_plugin_contract():
 
 def test_a_whole_recording_gets_a_proof_and_a_curve(base, plant, quick_network):
     result = modeshift.run("migration", plant(400, seed=1, **MODE), model=base)
-    assert result.verdict.startswith("Migrating helps")
+    assert result.verdict.startswith("Migrating helps. Its error is")
     assert (result.grade, result.values["helped"], result.values["rows_used"]) == ("good", True, 400)
     free = [s for s in result.scores if s.horizon == "free"]
     assert [s.model for s in free] == ["Migrated", "Unchanged", "Fresh linear fit", "Fresh network"]
