@@ -3,7 +3,6 @@
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import httpx
@@ -13,6 +12,7 @@ from modeshift.data.storage import to_csv
 from modeshift.testing import example_data
 from tests.people import PASSWORD
 from tests.servers import Server
+from tests.services.programs import TOOLS, find_program
 
 ROOT = Path(__file__).parents[1]
 
@@ -22,12 +22,13 @@ def uv(*arguments):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("python", ["3.11", "3.13"])
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_main_path(source, tmp_path, monkeypatch):
+def test_an_installed_copy_runs_the_main_path(source, python, tmp_path, monkeypatch):
     if source == "wheel":
         uv("build", "--wheel", "--out-dir", tmp_path)
     package = next(tmp_path.glob("*.whl"), f"modeshift @ git+{ROOT.as_uri()}")
-    uv("venv", "--python", sys.executable, tmp_path / "venv")
+    uv("venv", "--python", find_program(TOOLS.parent / python / "bin/python"), tmp_path / "venv")
     uv("pip", "install", "--no-compile-bytecode", "--python", tmp_path / "venv", package)
     program = str(tmp_path / "venv/bin/modeshift")
     monkeypatch.chdir(tmp_path)
