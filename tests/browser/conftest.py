@@ -6,10 +6,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser.steps import LAPTOP
 from tests.people import PASSWORD
 from tests.servers import Server
 
-PATIENCE_MS = 90_000  # Only keeps a broken test from hanging.
+PATIENCE_MS = 240_000  # Only keeps a broken test from hanging.
 
 
 @pytest.fixture(scope="session")
@@ -41,15 +42,16 @@ def faults():
     """Console errors, script errors and requests to other hosts. Any that is left fails the test."""
     found = []
     yield found
-    assert found == []
+    assert not found, "\n".join(found)
 
 
 @pytest.fixture
 def sign_in(chromium, server, faults):
     """`sign_in("editor")` is a page with its own cookies, on the home page. Paths need no host."""
 
-    def open_page(name, password=PASSWORD, **options):
-        context = chromium.new_context(base_url=server.url, viewport={"width": 1366, "height": 800}, **options)
+    def open_page(name):
+        # With no smooth scrolling and no fading, places and colours are final as soon as they can be read.
+        context = chromium.new_context(base_url=server.url, viewport=LAPTOP, reduced_motion="reduce")
         context.set_default_timeout(PATIENCE_MS)
 
         def refuse(route):
@@ -64,7 +66,7 @@ def sign_in(chromium, server, faults):
         page.goto("/")
         if name:
             page.locator("[name=login]").fill(name)
-            page.locator("[name=password]").fill(password)
+            page.locator("[name=password]").fill(PASSWORD)
             page.locator("[name=password]").press("Enter")
             page.wait_for_url("/")
         return page

@@ -2,15 +2,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.steps import choose_task, tick, upload
 from tests.exports import DEAD_TIME, small_log, two_grades
 
 pytestmark = pytest.mark.browser
-
-
-def upload(page, name, content):
-    page.goto("/datasets/upload/")
-    page.get_by_label("Files").set_input_files({"name": name, "mimeType": "text/csv", "buffer": content})
-    page.get_by_role("button", name="Upload").click()
 
 
 def drag(page, start, end):
@@ -36,9 +31,8 @@ def test_from_a_raw_export_to_a_model_of_one_grade_with_its_dead_time(page):
     expect(page.get_by_text("Marked Grade A, Grade B.")).to_be_visible()
 
     page.get_by_role("link", name="Fit a model to Grade A").click()
-    page.goto(f"{page.url}&plugin=arx")
-    for role, name in [("inputs", "Steam"), ("inputs", "Speed"), ("outputs", "Moisture")]:
-        page.locator(f"[name={role}][value={name}]").check()
+    tick(page, "Outputs", "Moisture")
+    choose_task(page, "Linear ARX")  # Which keeps the ticks.
     page.get_by_role("button", name="Start").click()
 
     gains = page.get_by_role("table").filter(has_text="Dead time")
@@ -51,8 +45,8 @@ def test_a_refused_file_can_be_corrected_without_choosing_it_again(page):
     expect(page.get_by_role("alert")).to_contain_text("two clocks")
 
     page.get_by_text("Advanced: say how to read it").click()
-    page.get_by_label("Drop").fill("First, Flow")
-    page.get_by_role("button", name="Upload").click()
+    page.get_by_label("Drop", exact=True).fill("First, Flow")
+    page.get_by_role("button", name="Upload", exact=True).click()
     expect(page.locator(".stats")).to_contain_text("10 min")
 
 
@@ -71,7 +65,7 @@ def test_a_large_file_is_read_by_the_worker_then_zoomed_and_marked(page, server)
     drag(page, 0.4, 0.6)
     expect(plot).not_to_have_attribute("data-range", "/")
     assert points_in_the_middle_fifth() > 4 * before
-    page.locator("#signals .nsewdrag").first.dblclick()
+    page.get_by_role("button", name="Zoom out").click()
     expect(plot).to_have_attribute("data-range", "/")
 
     page.get_by_label("Mark", exact=True).check()
@@ -99,7 +93,7 @@ def test_modes_follow_a_corrected_reading_when_asked(page, server):
 
     page.get_by_role("link", name="Check and correct").click()
     page.get_by_label("Name of Flow").fill("Feed")
-    page.get_by_label("Name of Flow").press("Enter")
+    page.get_by_role("button", name="Read again").first.click()
     page.get_by_role("button", name="Move to this version").click()
     page.get_by_role("link", name="Full", exact=True).click()
 

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from modeshift.data.storage import to_csv
 from modeshift.testing import example_data
+from tests.browser.steps import tick
 
 pytestmark = pytest.mark.browser
 
@@ -28,14 +29,13 @@ def share(page, url, terms):
 def test_fit_approve_share_migrate_and_revoke(server, sign_in, faults):
     editor, admin, outsider = sign_in("editor"), sign_in("admin"), sign_in("outsider")
     editor.goto(f"/jobs/new/?plugin=arx&dataset={upload(server, 'editor', 'Confidential trial', example_data())}")
-    editor.get_by_role("group", name="Inputs").get_by_label("u").check()
-    editor.get_by_role("group", name="Outputs").get_by_label("y").check()
+    tick(editor, "Outputs", "y")
     editor.get_by_text("Advanced").click()
     editor.get_by_label("Save as").fill("kettle")
     editor.get_by_role("button", name="Start").click()
-    editor.get_by_role("link", name="Open kettle v1").click()
+    card = editor.get_by_role("link", name="Open the model").get_attribute("href")
+    editor.get_by_role("link", name="Ask for approval").click()
     editor.get_by_label("Reason").fill("Fits the trial")
-    card = editor.url
     editor.get_by_role("button", name="Ask an admin to approve").click()
     expect(editor.get_by_text("Waiting for an admin")).to_be_visible()
     model = editor.url
@@ -47,7 +47,7 @@ def test_fit_approve_share_migrate_and_revoke(server, sign_in, faults):
 
     outsider.goto(card)
     expect(outsider.get_by_text("shared with you by Main")).to_be_visible()
-    assert not any(text in outsider.content() for text in ("Confidential", "Download", "Migrate", "Put it into use"))
+    assert not any(text in outsider.content() for text in ("Confidential", "Download", "Migrate", "Approve"))
     outsider.get_by_role("link", name="What if").click()
     expect(outsider.locator(".js-plotly-plot")).to_be_visible()
 
@@ -56,9 +56,10 @@ def test_fit_approve_share_migrate_and_revoke(server, sign_in, faults):
     upload(server, "outsider", "Bigger kettle", replace(theirs, values=theirs.values * [1, 1.5]))
     outsider.goto(card)
     outsider.get_by_role("link", name="Migrate to another mode").click()
-    outsider.get_by_role("group", name="Whole datasets").get_by_label("Bigger kettle").check()
+    tick(outsider, "Whole datasets", "Bigger kettle")
     outsider.get_by_role("button", name="Start").click()
-    outsider.get_by_role("link", name="Open kettle (from main) v1").click()
+    outsider.get_by_role("link", name="Open the model").click()
+    expect(outsider.get_by_role("heading", name="kettle (from main) v1")).to_be_visible()
     expect(outsider.get_by_role("link", name="kettle v1")).to_be_visible()
 
     admin.get_by_role("button", name="Take back").click()

@@ -109,9 +109,11 @@ def test_several_files_lead_to_their_modes_and_on_to_a_fit_of_each(dataset, brow
     files = [as_upload(small_log(start=START.replace(day=day)), f"{name}.csv") for day, name in enumerate(names, 9)]
     url = client.post("/datasets/upload/", {"files": files, "team": team.pk})["HX-Redirect"]
     body = {field.html_name: field.value() for row in client.get(url).context["rows"] for field in row}
+    body[f"mode{Dataset.objects.get(name='hot run 2').latest.pk}-conditions"] = "T = 40"
+    body = {name: value for name, value in body.items() if value}
 
-    form = client.post(url, body, follow=True).context["form"]
-    assert [(mode.name, mode.rows) for mode in form.sources] == [("hot", 120), ("cold", 60)]
+    modes = client.post(url, body, follow=True).context["form"].sources
+    assert [(mode.name, mode.rows, mode.conditions) for mode in modes] == [("hot", 120, {"T": 40}), ("cold", 60, {})]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@
   const root = document.documentElement;
   const apply = () => {
     root.dataset.bsTheme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light");
+    root.classList.toggle("dark-mode", root.dataset.bsTheme === "dark"); // For Swagger UI.
     document.dispatchEvent(new Event("themechange"));
   };
   apply();

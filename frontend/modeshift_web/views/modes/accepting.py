@@ -66,6 +66,16 @@ def proposals(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(run)
 
 
+def _kept(rows: list[DraftForm]) -> list[drafts.Draft]:
+    """Conditions typed in any one of a mode's rows stand for all of them."""
+    ticked = [(row.draft, row.cleaned_data) for row in rows if row.cleaned_data["keep"]]
+    known = {given["name"]: given["conditions"] for _, given in ticked if given["conditions"]}
+    return [
+        replace(draft, name=given["name"], conditions=given["conditions"] or known.get(given["name"], {}))
+        for draft, given in ticked
+    ]
+
+
 def _accept(
     request: HttpRequest, found: dict[int, drafts.Draft], team: Team, template: str, *, keep: bool, **context: object
 ) -> HttpResponse:
@@ -73,11 +83,7 @@ def _accept(
     form = AcceptForm(request.POST or None)
     rows = [DraftForm(draft, request.POST or None, keep=keep, prefix=f"mode{key}") for key, draft in found.items()]
     if all(each.is_valid() for each in (form, *rows)):
-        kept = [
-            replace(row.draft, name=row.cleaned_data["name"], conditions=row.cleaned_data["conditions"])
-            for row in rows
-            if row.cleaned_data["keep"]
-        ]
+        kept = _kept(rows)
         with refusals(form):
             if not kept:
                 raise InputError("Tick at least one row.")
