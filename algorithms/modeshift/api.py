@@ -1,12 +1,12 @@
 """The short way to run any plugin from Python."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from modeshift.core.context import Context
 from modeshift.core.discovery import find_plugin
-from modeshift.core.estimator import available_cores, listed
+from modeshift.core.estimator import available_cores, listed, named
 from modeshift.core.execution import execute
 from modeshift.core.model import Model
 from modeshift.core.modelfile import load
@@ -18,8 +18,8 @@ def run(
     plugin: str,
     data: Any,
     *,
-    inputs: Sequence[str] | str = (),
-    outputs: Sequence[str] | str = (),
+    inputs: Iterable[str] = (),
+    outputs: Iterable[str] = (),
     model: Model | str | Path | Sequence[Model | str | Path] | None = None,
     test: Any = None,
     seed: int = 0,
@@ -34,7 +34,7 @@ def run(
     """
     found = find_plugin(plugin)
     models = tuple(each if isinstance(each, Model) else load(each) for each in listed(model))
-    inputs, outputs = listed(inputs), listed(outputs)
+    inputs, outputs = named(inputs), named(outputs)
     wanted = [*inputs, *outputs, *(name for each in models for name in (*each.inputs, *each.outputs))]
     recordings, tests = (tuple(as_recording(source, wanted) for source in listed(group)) for group in (data, test))
     if recordings and not (inputs or outputs or models):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import IO, Any
@@ -12,7 +12,7 @@ from modeshift.client.connection import Connection, given
 from modeshift.client.records import Dataset, Mode, Version, prediction_of
 from modeshift.client.stream import Stream
 from modeshift.core import modelfile
-from modeshift.core.estimator import listed
+from modeshift.core.estimator import listed, named
 from modeshift.core.model import Model
 from modeshift.core.result import Result, plain
 from modeshift.core.task import as_recording
@@ -81,8 +81,8 @@ class Client(Connection):
         plugin: str,
         data: Data = (),
         *,
-        inputs: Sequence[str] | str = (),
-        outputs: Sequence[str] | str = (),
+        inputs: Iterable[str] = (),
+        outputs: Iterable[str] = (),
         model: Version | str | Sequence[Version | str] = (),
         test: Data = (),
         name: str = "",
@@ -92,7 +92,7 @@ class Client(Connection):
     ) -> int:
         """Queue a run and return its id. A model that it makes becomes the next version of `name`, for `mode`."""
         models = [self.version(each).id for each in listed(model)]
-        order = given(inputs=listed(inputs), outputs=listed(outputs), models=models, mode=self._mode_id(mode))
+        order = given(inputs=named(inputs), outputs=named(outputs), models=models, mode=self._mode_id(mode))
         order |= _ids(data) | {f"test_{kind}": ids for kind, ids in _ids(test).items()}
         return self.create("runs/", plugin=plugin, name=name, seed=seed, params=settings, **order)["id"]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -56,10 +56,11 @@ class Estimator(Params):
         if flat := [name for name in data.outputs if name in constant]:
             raise InputError(f"The output {quoted(flat)} is constant, so there is nothing to fit.")
 
-    def fit(self, data: Any, inputs: Sequence[str] | str = (), outputs: Sequence[str] | str = ()) -> Self:
+    def fit(self, data: Any, inputs: Iterable[str] = (), outputs: Iterable[str] = ()) -> Self:
         """Fit to a recording, file or frame, or a list of them. The model is `model_`."""
-        recordings = tuple(as_recording(source, listed(inputs) + listed(outputs)) for source in listed(data))
-        inputs, outputs = listed(inputs) or recordings[0].inputs, listed(outputs) or recordings[0].outputs
+        inputs, outputs = named(inputs), named(outputs)
+        recordings = tuple(as_recording(source, inputs + outputs) for source in listed(data))
+        inputs, outputs = inputs or recordings[0].inputs, outputs or recordings[0].outputs
         if not outputs:
             raise InputError(f"Name the inputs and outputs. The signals are {quoted(recordings[0].names)}.")
         selected = Task(recordings, inputs, outputs).data
@@ -92,6 +93,11 @@ class Estimator(Params):
 def listed(value: Any) -> tuple[Any, ...]:
     """One thing, or a list of them, as a tuple."""
     return () if value is None else tuple(value) if isinstance(value, list | tuple) else (value,)
+
+
+def named(signals: Iterable[str] | None) -> tuple[str, ...]:
+    """One name, or any collection of them, such as a frame's columns."""
+    return tuple(map(str, listed(signals) if isinstance(signals, str | int | None) else signals))
 
 
 def available_cores() -> int:

@@ -1,5 +1,6 @@
 """Writing files so that a failure leaves nothing half-made."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from secrets import token_hex
 
@@ -12,3 +13,9 @@ def write_whole(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_all(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
+    for name, content in files.items():
+        write_whole(folder / name, content)
+    return [folder / name for name in files]

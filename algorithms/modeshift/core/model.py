@@ -177,6 +177,13 @@ class Model(Frozen):
 
         write_whole(Path(path), self.to_bytes())
 
+    def export(self, folder: str | Path) -> list[Path]:
+        """Write one step of it as `model.onnx`, and `check.json` with a run to check it by; list them."""
+        from modeshift.core.export import export
+        from modeshift.core.files import write_all
+
+        return write_all(Path(folder), export(self))
+
     def __repr__(self) -> str:
         return f"<{self.describe()}: {', '.join(self.inputs)} -> {', '.join(self.outputs)}>"
 

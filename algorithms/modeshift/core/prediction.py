@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from modeshift.core.model import Model
 from modeshift.core.profile import Channel, stat
-from modeshift.core.result import Notice
+from modeshift.core.result import Notice, horizon_name
 from modeshift.data.recording import Array, Recording, quoted
 from modeshift.errors import InputError
 
@@ -46,6 +46,10 @@ class Prediction:
     @property
     def recording(self) -> Recording:
         return replace(self.data.select((), self.data.outputs), values=self.y, labels={}, notes=())
+
+    def __repr__(self) -> str:
+        about = f"{len(self.y):,} rows of {', '.join(self.data.outputs)}, {horizon_name(self.horizon)}"
+        return "\n".join([f"<Prediction: {about}>", *(f"Warning: {warning.message}" for warning in self.warnings)])
 
     def warn(self, code: str, message: str) -> None:
         self.warnings.append(Notice(code=code, message=message))

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from modeshift.core.files import write_whole
+from modeshift.core.files import write_all
 from modeshift.core.result import Result
 
 
@@ -17,10 +17,7 @@ def save_result(result: Result, folder: str | Path, *, report: bool = True) -> l
         "report.html": render_report(result).encode() if report else None,
         "result.json": result.model_dump_json().encode(),
     }
-    written = {Path(folder, name): content for name, content in files.items() if content is not None}
-    for path, content in written.items():
-        write_whole(path, content)
-    return list(written)
+    return write_all(Path(folder), {name: content for name, content in files.items() if content is not None})
 
 
 def render_report(result: Result) -> str:

@@ -2,6 +2,8 @@ import contextlib
 from importlib.metadata import EntryPoint
 from uuid import uuid4
 
+import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 
@@ -12,7 +14,7 @@ from modeshift.core.result import Result
 from modeshift.errors import Cancelled
 from modeshift.linear.arx import Arx
 from modeshift.testing import check_model, check_plugin, example_data
-from tests.library.known import Minimal, first_order, minimal
+from tests.library.known import Minimal, first_order, minimal, plant_p, white
 
 
 @pytest.mark.parametrize("id", ["arx", "evaluate", "simulate"])
@@ -104,3 +106,9 @@ def test_estimators_follow_scikit_learn():
     copy = clone(estimator).set_params(order=2)
     assert (copy.order, copy.random_state, estimator.get_params()["order"]) == (2, 3, 1)
     assert hasattr(estimator, "model_") and not hasattr(copy, "model_")
+
+
+def test_signals_can_be_named_by_a_frame_s_columns():
+    frame = pd.DataFrame(np.c_[white(100), plant_p(white(100))])
+    model = ms.run("arx", frame, inputs=frame.columns[:1], outputs=1).model
+    assert (model.inputs, model.outputs) == (("0",), ("1",))
