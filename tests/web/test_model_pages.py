@@ -31,6 +31,13 @@ def test_what_if_opens_with_an_example_and_warns_beyond_the_training_range(brows
     assert "figure" not in pages.get(url, {"length": 1e12, "u0": 1}).context
 
 
+@pytest.mark.parametrize("horizon", [1, "free"])
+def test_what_if_says_when_the_verdict_was_not_on_a_free_run(browse, editor, horizon):
+    url = f"{add_version(editor, scores=[{'horizon': horizon}]).get_absolute_url()}what-if/"
+
+    assert ("far less accurate" in browse(editor).get(url).text) == (horizon == 1)
+
+
 def test_ask_approve_roll_back_and_look_up(browse, admin, editor):
     one, two = add_version(editor), add_version(editor)
     url = f"/models/{one.model_id}/approve/"

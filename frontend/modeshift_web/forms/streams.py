@@ -20,7 +20,7 @@ class StreamForm(forms.Form):
         widget=forms.RadioSelect,
         help_text="The stream works on a copy, so the version never changes.",
     )
-    name = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"placeholder": "After the model"}))
+    name = forms.CharField(max_length=200, required=False, help_text="Empty: named after the model.")
 
     def __init__(self, user: User, given: dict[str, Any], *, posted: bool) -> None:
         super().__init__(given if posted else None, initial={"following": Following.REFINE} | given)

@@ -13,7 +13,7 @@ register = template.Library()
 
 GRADES = {"good": ("good", "Good"), "fair": ("warn", "Use with care"), "poor": ("bad", "Do not use")}
 STATES = {State.RUNNING: "busy", State.SUCCEEDED: "good", State.FAILED: "bad"}
-MOST_ROWS, MOST_UNSCROLLED = 1000, 30
+MOST_ROWS, MOST_UNSCROLLED = 1000, 16
 MOST_JSON = 20_000
 
 
