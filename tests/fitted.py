@@ -8,10 +8,10 @@ from scipy.signal import lfilter
 from modeshift.core.context import Context
 from modeshift.data.recording import Recording
 from modeshift.linear.arx import Arx
-from modeshift_server.datasets.services import store_recording
+from modeshift_server.datasets.uploads import store_recording
 from modeshift_server.modes.drafts import from_stretches
 from modeshift_server.modes.services import create_modes
-from modeshift_server.registry.services import register
+from modeshift_server.registry.publishing import register
 
 
 def plant(rows=300, seed=0, gain=0.25, noise=0.0):

@@ -6,7 +6,7 @@ import numpy as np
 
 from modeshift.data.recipe import Recipe
 from modeshift.data.recording import Recording
-from modeshift_server.datasets import services as datasets
+from modeshift_server.datasets import uploads
 from modeshift_server.jobs.supervisor import work_off
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs.batches import start_batch
@@ -28,11 +28,11 @@ def fill():
         return start_run(Order(*order, **more), team=team, by=by)
 
     def upload(content, name):  # With a grid, a worker reads it.
-        return datasets.upload([as_upload(content, name)], team=team, by=by, recipe=Recipe(grid=60))[0]
+        return uploads.upload([as_upload(content, name)], team=team, by=by, recipe=Recipe(grid=60))[0]
 
     modes = [add_mode(by, f"Gain {gain}", add_data(by, f"Trial {gain}", gain=gain, seed=3)) for gain in (0.32, 1)]
     levels = np.repeat([1.0, 4.0], 300) + np.random.default_rng(0).normal(0, 0.05, 600)
-    loads = datasets.store_recording(Recording.from_arrays({"load": levels, "fixed": 0 * levels}), team=team, by=by)
+    loads = uploads.store_recording(Recording.from_arrays({"load": levels, "fixed": 0 * levels}), team=team, by=by)
     Matrix.of_model(version.model, team).fill(by=by)
     made = {
         "migration": run("migration", modes[1:], models=[version]),

@@ -11,7 +11,7 @@ from modeshift.data.recording import Recording
 from modeshift.linear.arx import Arx
 from modeshift.testing import example_data
 from modeshift_server.demo import add_mode
-from modeshift_server.registry.services import register
+from modeshift_server.registry.publishing import register
 from modeshift_server.teams.models import User
 
 by = User.objects.get(username="editor")

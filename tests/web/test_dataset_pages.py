@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from modeshift.data.recording import Recording
-from modeshift_server.datasets import services
+from modeshift_server.datasets import uploads
 from modeshift_server.datasets.models import Dataset
 from modeshift_server.modes.models import Mode
 from modeshift_web.views.modes.accepting import mode_names
@@ -15,7 +15,7 @@ MARKUP = "<a href=x>%{y}"
 
 @pytest.fixture
 def dataset(team, editor):
-    return services.upload([as_upload(small_log())], team=team, by=editor)[0]
+    return uploads.upload([as_upload(small_log())], team=team, by=editor)[0]
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def test_a_refused_upload_says_why(browse, editor, team):
 def test_a_plot_keeps_a_one_row_peak_and_shows_every_row_on_zoom(browse, editor, team):
     flow = np.sin(np.arange(200_000) / 500)
     flow[123_457] = 9
-    version = services.store_recording(Recording.from_arrays({"Flow": flow}, sample_time=2), team=team, by=editor)
+    version = uploads.store_recording(Recording.from_arrays({"Flow": flow}, sample_time=2), team=team, by=editor)
 
     def trace(**window):
         return browse(editor).get(f"/datasets/versions/{version.pk}/plot/", window).json()["data"][0]
@@ -95,8 +95,8 @@ def test_cutting_from_a_dataset_with_no_mode_makes_one_of_the_rest(dataset, mark
 
 
 def test_one_mode_for_each_file(dataset, browse, editor, team):
-    services.upload([as_upload(small_log(40), "other.csv")], team=team, by=editor)
-    [later] = services.upload([as_upload(small_log(20, start=START.replace(day=9)))], team=team, by=editor)
+    uploads.upload([as_upload(small_log(40), "other.csv")], team=team, by=editor)
+    [later] = uploads.upload([as_upload(small_log(20, start=START.replace(day=9)))], team=team, by=editor)
     row = {"keep": "on", "name": "Cold", "conditions": "T=5"}
     body = {f"mode{each.latest.pk}-{name}": value for each in (dataset, later) for name, value in row.items()}
     browse(editor).post("/modes/from-files/", body)
@@ -154,7 +154,7 @@ def test_managing_a_dataset_and_its_mode(dataset, browse, admin, other_team, mar
 
 def test_users_text_stays_text_on_every_page_and_plot(browse, editor, team, mark):
     data = Recording.from_arrays({MARKUP: [1, 1, 2, 2], "items": [1, 2, 3, 4]}, units={MARKUP: MARKUP})
-    version = services.store_recording(data, team=team, by=editor, name=MARKUP, description=MARKUP)
+    version = uploads.store_recording(data, team=team, by=editor, name=MARKUP, description=MARKUP)
     assert "<a href=x" not in mark(version, "column", column=MARKUP)
     mode, dataset = f"/modes/{Mode.objects.first().pk}/", f"/datasets/{version.dataset_id}/"
 
@@ -168,7 +168,7 @@ def test_users_text_stays_text_on_every_page_and_plot(browse, editor, team, mark
 def test_lists_take_the_same_queries_however_long(dataset, browse, editor, team, mark, django_assert_max_num_queries):
     client = browse(editor)
     for number in range(12):
-        version = services.store_recording(Recording.from_arrays({"u": [1, 2]}), team=team, by=editor)
+        version = uploads.store_recording(Recording.from_arrays({"u": [1, 2]}), team=team, by=editor)
         mark(version, "stretch", name=f"Mode {number}")
     for url in ["/datasets/", "/modes/", "/api/v1/datasets/", "/api/v1/modes/"]:
         with django_assert_max_num_queries(10):

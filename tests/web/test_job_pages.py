@@ -1,6 +1,6 @@
 import pytest
 
-from modeshift_server.datasets.services import upload
+from modeshift_server.datasets.uploads import upload
 from modeshift_server.jobs.models import Job
 from modeshift_server.runs.models import Run
 from tests.exports import as_upload, small_log

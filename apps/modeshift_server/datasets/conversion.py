@@ -20,6 +20,7 @@ class Facts:
     summary: dict[str, Any]
     rows: int
     sample_time: float | None
+    size: int
     checksum: str
     simulated: bool
 
@@ -27,7 +28,8 @@ class Facts:
 def pack(reading: Reading) -> tuple[bytes, Facts]:
     data = reading.recording
     parquet = to_parquet(data)
-    return parquet, Facts(reading.summary(), len(data), data.sample_time, sha256(parquet).hexdigest(), data.simulated)
+    checksum = sha256(parquet).hexdigest()
+    return parquet, Facts(reading.summary(), len(data), data.sample_time, len(parquet), checksum, data.simulated)
 
 
 def convert(source: bytes | Path, recipe: dict[str, Any], name: str) -> tuple[bytes, Facts]:

@@ -2,33 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Self
 
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from modeshift_server.teams.models import Team, TeamOwned, TeamOwnedQuerySet, Visitor, team_ids
-
-
-def _open_to(teams: models.QuerySet | list[int], dataset: str) -> Q:
-    """Rows of these teams, and rows whose `dataset` is shared with one of them or with everyone."""
-    shared = DatasetShare.objects.filter(Q(recipient__in=teams) | Q(recipient=None)).values("dataset")
-    return Q(team__in=teams) | Q(**{f"{dataset}__in": shared})
-
-
-class SharedQuerySet(TeamOwnedQuerySet):
-    dataset_field = "pk"
-
-    def visible_to(self, user: Visitor) -> Self:
-        return self.filter(_open_to(team_ids(user), self.dataset_field)) if user.is_active else self.none()
-
-    def usable_by(self, team: Team) -> Self:
-        """What `team` may build on. A user who is in two teams may not carry one's data into the other."""
-        return self.filter(_open_to([team.pk], self.dataset_field))
+from modeshift.data.recording import Recording
+from modeshift_server.teams.models import TeamOwned
+from modeshift_server.teams.rows import protect_within_team
+from modeshift_server.teams.sharing import Share, SharedQuerySet, Teams
+from modeshift_server.teams.storage import Stored
 
 
 class DatasetQuerySet(SharedQuerySet):
+    def shared_with(self, teams: Teams, **terms: Any) -> Q:
+        return Q(pk__in=DatasetShare.objects.held_by(teams).values("subject"))
+
     def with_latest(self) -> Self:
         """Fetch what a list shows, in a constant number of queries."""
         versions = models.Prefetch("versions", DatasetVersion.objects.all()[:1], to_attr="newest")
@@ -36,19 +29,19 @@ class DatasetQuerySet(SharedQuerySet):
 
 
 class VersionQuerySet(SharedQuerySet):
-    dataset_field = "dataset"
+    def shared_with(self, teams: Teams, **terms: Any) -> Q:
+        return Q(dataset__in=DatasetShare.objects.held_by(teams).values("subject"))
 
 
-class Dataset(TeamOwned):
+class Dataset(Stored):
     name = models.CharField(max_length=200)
     description = models.TextField(blank=True, max_length=10_000)
     simulated = models.BooleanField(default=False, help_text="The data comes from a simulation, not from a plant.")
     archived = models.BooleanField(default=False)
     file = models.FileField(max_length=255, editable=False)
     file_name = models.CharField(max_length=255, editable=False)
-    size = models.BigIntegerField(editable=False)
     checksum = models.CharField(max_length=64, editable=False)
-    job = models.OneToOneField("jobs.Job", models.SET_NULL, null=True, editable=False, related_name="dataset")
+    job = models.OneToOneField("jobs.Job", models.PROTECT, null=True, editable=False, related_name="dataset")
     """The job that is reading the file, or that failed to."""
 
     objects = DatasetQuerySet.as_manager()  # type: ignore[misc]
@@ -76,7 +69,7 @@ class Dataset(TeamOwned):
         return "" if self.job is None or self.reading else self.job.error or "The reading was cancelled."
 
 
-class DatasetVersion(TeamOwned):
+class DatasetVersion(Stored):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
     recipe = models.JSONField(default=dict, help_text="The corrections that were given. The rest was worked out.")
@@ -112,19 +105,33 @@ class DatasetVersion(TeamOwned):
         """Equal for any two readings of the same measurements: the same bytes, and the same sheet of them."""
         return self.dataset.checksum, self.summary["recipe"].get("sheet")
 
+    @property
+    def period(self) -> tuple[str, str] | None:
+        """The first and last row's times as ISO text, if the file has a clock."""
+        return (self.summary["start"], self.summary["end"]) if isinstance(self.summary["start"], str) else None
 
-class DatasetShare(TeamOwned):
-    """Lets another team, or with no recipient everyone, read a dataset and build on it."""
+    def load(self, columns: Iterable[str] | None = None) -> Recording:
+        """The rows, or only the named signals and labels."""
+        from modeshift.data.storage import from_parquet
 
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="shares")
-    recipient = models.ForeignKey(Team, models.CASCADE, null=True, related_name="+")
+        if isinstance(default_storage, FileSystemStorage):
+            data = from_parquet(self.file.path, columns)  # From a path, the other columns are never read.
+        else:
+            with default_storage.open(str(self.file)) as file:
+                data = from_parquet(file.read(), columns)
+        return replace(data, name=str(self), simulated=self.dataset.simulated)
+
+
+class DatasetShare(Share):
+    """Its holders may read the dataset and build on it."""
+
+    subject = models.ForeignKey(Dataset, models.CASCADE, related_name="shares")
+
+
+class DataUse(TeamOwned):
+    """A link to data that something needs. By default it keeps the data's own team from deleting it."""
+
+    data = models.ForeignKey(DatasetVersion, protect_within_team, related_name="+")
 
     class Meta:
-        ordering = ["id"]
-        constraints = [
-            models.UniqueConstraint(fields=["dataset", "recipient"], name="one_dataset_share_a_team"),
-            models.UniqueConstraint(fields=["dataset"], condition=Q(recipient=None), name="one_public_dataset_share"),
-        ]
-
-    def __str__(self) -> str:
-        return self.recipient.name if self.recipient else "everyone"
+        abstract = True

@@ -1,24 +1,25 @@
-"""/api/v1/jobs/: follow and cancel any long work."""
+"""/api/v1/jobs/: follow, cancel and delete any long work."""
 
 from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
+from rest_framework import mixins, serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 from rest_framework.viewsets import ReadOnlyModelViewSet
 
+from modeshift_server.api.fields import TeamField, name_of
+from modeshift_server.api.views import id_filter
 from modeshift_server.jobs import queue, services
 from modeshift_server.jobs.models import Job
 from modeshift_server.teams.access import caller
-from modeshift_server.teams.fields import TeamField
 
 
 class JobSerializer(serializers.ModelSerializer):
     team = TeamField(read_only=True)
-    created_by = serializers.CharField(read_only=True, allow_null=True)
+    created_by = name_of()
 
     class Meta:
         model = Job
@@ -48,14 +49,14 @@ class JobLogSerializer(serializers.Serializer):
 
 class JobFilter(filters.FilterSet):
     team = filters.CharFilter("team__slug")
-    parent = filters.NumberFilter(min_value=1, max_value=2**53)
+    parent = id_filter()
 
     class Meta:
         model = Job
         fields = ("state", "kind")
 
 
-class JobViewSet(ReadOnlyModelViewSet):
+class JobViewSet(mixins.DestroyModelMixin, ReadOnlyModelViewSet):
     queryset = Job.objects.none()
     filterset_class = JobFilter
 
@@ -67,6 +68,9 @@ class JobViewSet(ReadOnlyModelViewSet):
         if self.action == "log":
             return JobLogSerializer
         return JobSerializer if self.action == "list" else JobDetailSerializer
+
+    def perform_destroy(self, job: Job) -> None:
+        services.delete_job(job, by=caller(self.request))
 
     @extend_schema(request=None, responses={202: JobDetailSerializer})
     @action(detail=True, methods=["post"])

@@ -55,15 +55,12 @@ class Handler:
     def commit(self, job: Job, stored: Any) -> None:
         """Record what `store` returned. Takes effect at most once, in the transaction that ends the job."""
 
-    def abandon(self, job: Job) -> None:
-        """Called in the transaction that marks the job as failed or cancelled."""
-
 
 HANDLERS: dict[str, Handler] = {}
 H = TypeVar("H", bound=type[Handler])
 
 
 def register(handler: H) -> H:
-    """A class decorator. Import the handler's module in its app's `ready`."""
+    """A class decorator. Import the handler's module in `modeshift_server.apps`."""
     HANDLERS[handler.kind] = handler()
     return handler

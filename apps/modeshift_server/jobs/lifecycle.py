@@ -22,14 +22,15 @@ def fenced(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(pk=job.pk, attempt=job.attempt, state=job.state)
 
 
-def lock(job_id: int) -> Job:
-    return Job.objects.select_for_update(no_key=True).get(pk=job_id)
+def lock_batch(job: Job) -> Job | None:
+    """Lock a job's batch, if it has one, before the job itself. In that order there is no deadlock."""
+    return Job.objects.select_for_update(no_key=True).filter(pk=job.parent_id).first() if job.parent_id else None
 
 
 @transaction.atomic
 def finish(job: Job, state: State, *, stored: Any = None, **fields: Any) -> None:
     """Put the job in a final state, together with its result. A job that was asked to stop ends as cancelled."""
-    batch = lock(job.parent_id) if job.parent_id else None  # Before the child, as in cancelling: no deadlock.
+    batch = lock_batch(job)
     row = fenced(job).select_for_update(no_key=True).first()
     if row is None:
         return
@@ -41,8 +42,6 @@ def finish(job: Job, state: State, *, stored: Any = None, **fields: Any) -> None
     row.refresh_from_db()
     if state == State.SUCCEEDED:
         HANDLERS[row.kind].commit(row, stored)
-    elif row.kind in HANDLERS:
-        HANDLERS[row.kind].abandon(row)
     if batch:
         follow_children(batch)
     facts = {"job": row.pk, "attempt": row.attempt, "kind": row.kind, "team": row.team_id, "seconds": row.seconds}

@@ -16,8 +16,9 @@ from django.utils import timezone
 
 from modeshift_server.jobs.models import BATCH, Job, State, Worker
 from modeshift_server.teams.models import Team
+from modeshift_server.teams.rows import lock
 
-UNKNOWN_SECONDS = 30.0  # Assumed of a profile that has never run.
+QUICK_SECONDS, UNKNOWN_SECONDS = 2.0, 30.0  # Assumed of a profile that has never run.
 PATIENCE = 10  # A job gives way to shorter ones for about this many times its own length...
 LONGEST_WAIT_SECONDS = 3600.0  # ...and for no longer than this.
 NEVER = datetime.min.replace(tzinfo=UTC)
@@ -36,13 +37,13 @@ def count_by(field: str, jobs: QuerySet[Job]) -> Counter:
     return Counter(dict(jobs.order_by().values_list(field).annotate(Count("id"))))
 
 
-def due_time(profile: str, *, behind: int = 0) -> datetime:
+def due_time(profile: str, *, quick: bool = False, behind: int = 0) -> datetime:
     """When a job submitted now falls due, with `behind` jobs of its batch before it.
 
     Spreading a batch over the time that it will take lets a colleague's single job in between.
     """
     recent = Job.objects.filter(profile=profile, state=State.SUCCEEDED).only("started", "finished")[:9]
-    expected = median([job.seconds or 0.0 for job in recent] or [UNKNOWN_SECONDS])
+    expected = median([job.seconds or 0.0 for job in recent] or [QUICK_SECONDS if quick else UNKNOWN_SECONDS])
     return timezone.now() + timedelta(seconds=min(PATIENCE * expected, LONGEST_WAIT_SECONDS) + behind * expected)
 
 
@@ -60,7 +61,7 @@ def claim(worker: str) -> Job | None:
     for team in teams_in_turn():
         with transaction.atomic():
             # Claims for one team take turns, so that its limit holds exactly.
-            Team.objects.select_for_update(no_key=True).get(pk=team)
+            lock(Team(pk=team))
             if running().filter(team=team).count() >= settings.TEAM_RUNNING_JOBS:
                 continue
             job = queued().filter(team=team).order_by("due", "id").select_for_update(no_key=True).first()

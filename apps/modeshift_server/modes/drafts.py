@@ -7,7 +7,6 @@ import numpy as np
 from modeshift.core.result import ProposedMode
 from modeshift.errors import InputError
 from modeshift_server.datasets.models import DatasetVersion
-from modeshift_server.datasets.services import version_recording
 from modeshift_server.modes.frozen import FrozenData, locate
 from modeshift_server.modes.stretches import Mask, Stretches, to_mask, without_short
 from modeshift_server.teams.models import Team
@@ -46,7 +45,7 @@ def from_proposal(proposal: ProposedMode, data: list[FrozenData], team: Team) ->
 
 def from_column(version: DatasetVersion, column: str, *, prefix: str = "") -> list[Draft]:
     """One mode for each value of a text column, such as a grade, or of a stepped signal, such as a set value."""
-    data = version_recording(version, [column])
+    data = version.load([column])
     is_text = column in data.labels
     cells = data.labels[column] if is_text else data[column]
     values = sorted(set(cells.tolist()) - {None}) if is_text else np.unique(cells[np.isfinite(cells)]).tolist()
@@ -78,7 +77,7 @@ def from_rule(
     """The rows where `at_least` <= signal < `below`, for at least `min_rows` in a row."""
     if at_least is None and below is None:
         raise InputError("Give a lower limit, an upper limit, or both.")
-    values = version_recording(version, [signal])[signal]
+    values = version.load([signal])[signal]
     low, high = -np.inf if at_least is None else at_least, np.inf if below is None else below
     rows = without_short((values >= low) & (values < high), min_rows)
     rule = f"{'' if at_least is None else f'{low:g} ≤ '}{signal}{'' if below is None else f' < {high:g}'}"

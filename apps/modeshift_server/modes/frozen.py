@@ -1,18 +1,20 @@
 """The data of a job: a mode or a whole dataset version, frozen as JSON so that later edits cannot change it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TypedDict
+from typing import TypeAlias, TypedDict
 
 import numpy as np
 
 from modeshift.data.recording import Recording
 from modeshift.errors import InputError
 from modeshift_server.datasets.models import DatasetVersion
-from modeshift_server.datasets.services import require_usable, version_recording
 from modeshift_server.modes.models import Mode
 from modeshift_server.modes.stretches import Mask, Stretches, to_mask
 from modeshift_server.teams.models import Team
+from modeshift_server.teams.sharing import require_usable
+
+Marks: TypeAlias = Sequence[tuple[DatasetVersion, Stretches]]
 
 
 class FrozenPart(TypedDict):
@@ -50,16 +52,24 @@ def frozen_versions(frozen: FrozenData, team: Team) -> list[DatasetVersion]:
     """The version behind each part, provided that `team` may still use them all."""
     usable = DatasetVersion.objects.usable_by(team).select_related("dataset")
     found = usable.in_bulk([part["version"] for part in frozen["parts"]])
-    if any(part["version"] not in found for part in frozen["parts"]):
+    held = {(version.pk, version.checksum) for version in found.values()}  # A restored site gives deleted ids again.
+    if any((part["version"], part["checksum"]) not in held for part in frozen["parts"]):
         raise InputError(f"The data of '{frozen['name']}' has been deleted, or is no longer shared with {team}.")
     return [found[part["version"]] for part in frozen["parts"]]
+
+
+def marks_of(sources: Sequence[FrozenData]) -> Marks:
+    """The stretches of each part whose version still exists. The caller has checked access."""
+    parts = [part for source in sources for part in source["parts"]]
+    found = DatasetVersion.objects.select_related("dataset").in_bulk([part["version"] for part in parts])
+    return [(found[part["version"]], part["stretches"]) for part in parts if part["version"] in found]
 
 
 def frozen_recording(frozen: FrozenData, team: Team, columns: Iterable[str] | None = None) -> Recording:
     """Load frozen data: the named signals and labels, or all that its parts have in common."""
     columns = None if columns is None else list(columns)
     pieces = [
-        _stretches_of(version_recording(version, columns), part["stretches"])
+        _stretches_of(version.load(columns), part["stretches"])
         for version, part in zip(frozen_versions(frozen, team), frozen["parts"], strict=True)
     ]
     if len(pieces) > 1:
@@ -93,8 +103,8 @@ def _mode_parts(mode: Mode, team: Team) -> list[tuple[DatasetVersion, list[list[
     if not parts:
         raise InputError(f"The mode '{mode}' has no rows yet. Mark a stretch for it on a dataset's plot.")
     # Earliest first where every file has a clock, since held-out rows are taken from the end.
-    if all(isinstance(part.version.summary["start"], str) for part in parts):
-        parts = sorted(parts, key=lambda part: part.version.summary["start"])
+    if all(part.version.period for part in parts):
+        parts = sorted(parts, key=lambda part: part.version.period or ())
     return [(part.version, part.stretches) for part in parts]
 
 

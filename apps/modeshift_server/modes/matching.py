@@ -62,10 +62,9 @@ def repeated_rows(new: Recording, held: Recording, marked: Mask) -> Mask:
 
 
 def may_overlap(one: DatasetVersion, other: DatasetVersion) -> bool:
-    """Whether both have a clock and a time in common, by their ISO start and end."""
-    a, b = one.summary, other.summary
-    by_clock = isinstance(a["start"], str) and isinstance(b["start"], str)
-    return by_clock and a["start"] <= b["end"] and b["start"] <= a["end"]
+    """Whether both have a clock and a time in common."""
+    a, b = one.period, other.period
+    return a is not None and b is not None and a[0] <= b[1] and b[0] <= a[1]
 
 
 def _clock_shift(data: Recording, other: Recording) -> float | None:

@@ -8,9 +8,9 @@ from django.db import models
 from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 
-from modeshift_server.datasets.deletion import protect_within_team
 from modeshift_server.datasets.models import DatasetShare, DatasetVersion
-from modeshift_server.teams.models import TeamOwned, TeamOwnedQuerySet
+from modeshift_server.teams.models import Team, TeamOwned, TeamOwnedQuerySet
+from modeshift_server.teams.rows import protect_within_team
 
 
 class ModeQuerySet(TeamOwnedQuerySet):
@@ -64,9 +64,8 @@ class Mode(TeamOwned):
 class PartQuerySet(TeamOwnedQuerySet):
     def readable(self) -> Self:
         """Leave out the parts on another team's data whose share has been taken back."""
-        shares = DatasetShare.objects.filter(
-            Q(recipient=OuterRef("team")) | Q(recipient=None), dataset=OuterRef("version__dataset")
-        )
+        own_team = Team.objects.filter(pk=OuterRef(OuterRef("team")))
+        shares = DatasetShare.objects.held_by(own_team).filter(subject=OuterRef("version__dataset"))
         return self.filter(Q(version__team=models.F("team")) | Exists(shares)).select_related("version__dataset")
 
 

@@ -9,9 +9,7 @@ from django.db import transaction
 
 from modeshift.data.recording import Recording
 from modeshift.errors import InputError
-from modeshift_server.datasets.deletion import delete_unless_used
 from modeshift_server.datasets.models import DatasetVersion
-from modeshift_server.datasets.services import require_usable, version_recording
 from modeshift_server.modes.drafts import Draft
 from modeshift_server.modes.matching import check_alike, may_overlap, repeated_rows, same_times
 from modeshift_server.modes.models import Mode, Part, PartQuerySet
@@ -19,6 +17,8 @@ from modeshift_server.modes.statistics import measure
 from modeshift_server.modes.stretches import Mask, from_mask, to_mask
 from modeshift_server.teams.access import audit, require_role
 from modeshift_server.teams.models import Role, Team, User
+from modeshift_server.teams.rows import change, delete_unless_used, differing, lock
+from modeshift_server.teams.sharing import require_usable
 
 Loader = Callable[[DatasetVersion], Recording]
 
@@ -93,9 +93,7 @@ def move_modes(modes: Sequence[Mode], version: DatasetVersion, *, by: User) -> N
     for mode in modes:
         _begin(mode.team, by)
     for part in movable_parts(version).filter(mode__in=modes):
-        rows = same_times(
-            to_mask(part.stretches, part.version.rows), version_recording(part.version, ()), load(version)
-        )
+        rows = same_times(to_mask(part.stretches, part.version.rows), part.version.load(()), load(version))
         if not rows.any():
             raise InputError(f"The mode '{part.mode}' would have no whole sample in {version}.")
         part.delete()
@@ -104,17 +102,17 @@ def move_modes(modes: Sequence[Mode], version: DatasetVersion, *, by: User) -> N
 
 
 @transaction.atomic
-def update(mode: Mode, *, by: User, **changes: Any) -> None:
+def update(mode: Mode, *, by: User, **values: Any) -> None:
     """Change `name`, `description`, `conditions` or `archived`."""
     _begin(mode.team, by)
-    changes = {field: value for field, value in changes.items() if getattr(mode, field) != value}
+    changes = differing(mode, values)
     _check_conditions(changes.get("conditions", {}))
-    if "name" in changes and Mode.objects.filter(team=mode.team, name=changes["name"]).exists():
-        raise InputError(f"{mode.team} already has a mode named '{changes['name']}'.")
-    if changes:
-        audit(mode.team, by, "mode.update", mode, **changes)
-        vars(mode).update(changes)
-        mode.save(update_fields=list(changes))
+    if "name" in changes:
+        if Mode.objects.filter(team=mode.team, name=changes["name"]).exists():
+            raise InputError(f"{mode.team} already has a mode named '{changes['name']}'.")
+        if mode.alias_history.in_use().exists():  # Programs ask by its name, so this is as weighty as moving an alias.
+            require_role(by, mode.team, Role.ADMIN)
+    change(mode, changes, "mode.update", by)
 
 
 @transaction.atomic
@@ -127,7 +125,7 @@ def delete(mode: Mode, *, by: User) -> None:
 def _begin(team: Team, by: User) -> None:
     """Check the role, and make a team's edits take turns so that none is lost."""
     require_role(by, team, Role.EDITOR)
-    Team.objects.select_for_update(no_key=True).get(pk=team.pk)
+    lock(team)
 
 
 def _check_name(name: str, what: str) -> None:
@@ -167,4 +165,4 @@ def _set_rows(mode: Mode, version: DatasetVersion, rows: Mask, load: Loader) -> 
 
 def _loader() -> Loader:
     """Loads versions for one edit. It keeps two, since a mode may be made of many large files."""
-    return lru_cache(2)(version_recording)
+    return lru_cache(2)(DatasetVersion.load)

@@ -42,9 +42,10 @@ class Difference:
 
 def measure(data: Recording, rows: Mask) -> dict[str, Spread]:
     """The spread of each signal that has a value in these rows."""
-    spreads = {}
+    spreads, chosen = {}, np.flatnonzero(rows)
     for name, column in zip(data.names, data.values.T, strict=True):
-        values = column[rows & np.isfinite(column)]
+        values = column[chosen]
+        values = values[np.isfinite(values)]
         if len(values):
             least, greatest = float(values.min()), float(values.max())
             # Scaled and shifted, so that nothing overflows and a constant has exactly no deviation.

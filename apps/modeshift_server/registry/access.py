@@ -4,24 +4,14 @@ from django.core.exceptions import PermissionDenied
 
 from modeshift.errors import InputError
 from modeshift_server.modes.models import Mode
-from modeshift_server.registry.models import ModelVersion, RegisteredModel
-from modeshift_server.teams.access import require_role, role_in
-from modeshift_server.teams.models import Role, Team, Visitor
+from modeshift_server.registry.models import ModelVersion
+from modeshift_server.teams.models import Team, Visitor
+from modeshift_server.teams.sharing import require_usable
 
 
-def require_owner(model: RegisteredModel, user: Visitor, role: Role) -> None:
-    """Like `require_role`, but someone who can see the model through a share is told why not."""
-    if role_in(user, model.team) is None and RegisteredModel.objects.visible_to(user).filter(pk=model.pk).exists():
-        raise PermissionDenied(f"This model is shared with you to use; only {model.team} can do this.")
-    require_role(user, model.team, role)
-
-
-def require_usable(version: ModelVersion, team: Team, *, download: bool = False) -> None:
-    """A user who is in two teams may not carry one's model into the other."""
-    this = ModelVersion.objects.filter(pk=version.pk)
-    if not this.usable_by(team).exists():
-        raise InputError(f"'{version}' belongs to {version.team}, and is not shared with {team}.")
-    if download and not this.usable_by(team, download=True).exists():
+def require_derivable(version: ModelVersion, team: Team) -> None:
+    require_usable(version, team)
+    if not ModelVersion.objects.usable_by(team, download=True).filter(pk=version.pk).exists():
         raise PermissionDenied(f"'{version}' is shared with {team} to view and run, not to download or migrate.")
 
 

@@ -11,11 +11,12 @@ from django.utils import timezone
 from modeshift.data.recording import quoted
 from modeshift.errors import InputError
 from modeshift_server.modes.models import Mode
-from modeshift_server.registry.access import require_own_mode, require_owner
+from modeshift_server.registry.access import require_own_mode
 from modeshift_server.registry.models import AliasEntry, AliasRequest, ModelVersion, RegisteredModel
-from modeshift_server.registry.services import lock
 from modeshift_server.teams.access import audit
 from modeshift_server.teams.models import Role, User, Visitor
+from modeshift_server.teams.rows import lock
+from modeshift_server.teams.sharing import require_owner
 
 LATEST = "latest"
 ALIAS = re.compile(r"[a-z][a-z0-9_-]{0,49}")

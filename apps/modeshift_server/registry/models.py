@@ -5,34 +5,21 @@ from __future__ import annotations
 from typing import Any, Self
 
 from django.db import models
-from django.db.models import Count, F, OuterRef, Prefetch, Q, Subquery
-from django.db.models.deletion import Collector
+from django.db.models import Count, OuterRef, Prefetch, Q, Subquery
 from django.urls import reverse
 
-from modeshift_server.datasets.deletion import protect_within_team
-from modeshift_server.datasets.models import DatasetVersion
+from modeshift.errors import InputError
+from modeshift_server.datasets.models import DataUse
 from modeshift_server.modes.models import Mode
-from modeshift_server.teams.models import Team, TeamOwned, TeamOwnedQuerySet, User, Visitor, team_ids
-
-Teams = models.QuerySet | list[int]
-
-
-def _shared(teams: Teams, **terms: Any) -> models.QuerySet:
-    """A subquery for the models that are shared, on these terms, with one of the teams or with everyone."""
-    return ModelShare.objects.filter(Q(recipient__in=teams) | Q(recipient=None), **terms).values("model")
+from modeshift_server.teams.models import TeamOwned, TeamOwnedQuerySet, User
+from modeshift_server.teams.rows import protect_within_team
+from modeshift_server.teams.sharing import Share, SharedQuerySet, Teams
+from modeshift_server.teams.storage import Stored
 
 
-def protect_own_children(collector: Collector, field: Any, children: models.QuerySet, using: str) -> None:
-    """An `on_delete` rule: a team's own versions keep their parent, and other teams' keep only a snapshot of it."""
-    if own := children.filter(team=F("parent__team")).defer(None):
-        models.PROTECT(collector, field, own, using)
-    models.SET_NULL(collector, field, children, using)
-
-
-class ModelQuerySet(TeamOwnedQuerySet):
-    def visible_to(self, user: Visitor) -> Self:
-        teams = team_ids(user)
-        return self.filter(Q(team__in=teams) | Q(pk__in=_shared(teams))) if user.is_active else self.none()
+class ModelQuerySet(SharedQuerySet):
+    def shared_with(self, teams: Teams, **terms: Any) -> Q:
+        return Q(pk__in=ModelShare.objects.held_by(teams).values("subject"))
 
     def for_list(self) -> Self:
         """Fetch what a list shows, in a constant number of queries."""
@@ -46,26 +33,18 @@ class ModelQuerySet(TeamOwnedQuerySet):
         )
 
 
-class VersionQuerySet(TeamOwnedQuerySet):
-    def visible_to(self, user: Visitor, *, download: bool = False) -> Self:
-        return self._open_to(team_ids(user), download) if user.is_active else self.none()
-
-    def usable_by(self, team: Team, *, download: bool = False) -> Self:
-        """What `team` may run or, with `download`, also take away and derive models from."""
-        return self._open_to([team.pk], download)
+class VersionQuerySet(SharedQuerySet):
+    def shared_with(self, teams: Teams, download: bool = False, **terms: Any) -> Q:
+        """To view and run or, with `download`, also to take away and derive models from."""
+        held = ModelShare.objects.held_by(teams).values("subject")
+        if not download:
+            return Q(model__in=held)
+        without_rows = Q(model__in=held.filter(download=True), contains_rows=False)
+        return without_rows | Q(model__in=held.filter(include_rows=True))
 
     def for_list(self) -> Self:
         aliases = Prefetch("history", AliasEntry.objects.in_use().select_related("mode"), "aliases")
         return self.prefetch_related("model__team", "team", "mode", "created_by", aliases)
-
-    def _open_to(self, teams: Teams, download: bool) -> Self:
-        if not download:
-            return self.filter(Q(team__in=teams) | Q(model__in=_shared(teams)))
-        return self.filter(
-            Q(team__in=teams)
-            | Q(model__in=_shared(teams, download=True), contains_rows=False)
-            | Q(model__in=_shared(teams, download=True, include_rows=True))
-        )
 
 
 class RegisteredModel(TeamOwned):
@@ -109,13 +88,13 @@ class Tag(TeamOwned):
         return self.name
 
 
-class ModelVersion(TeamOwned):
+class ModelVersion(Stored):
     """Share holders read these fields, so none of them names a dataset or holds its rows."""
 
     model = models.ForeignKey(RegisteredModel, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
     mode = models.ForeignKey(Mode, models.PROTECT, null=True, related_name="model_versions")
-    parent = models.ForeignKey("self", protect_own_children, null=True, related_name="children")
+    parent = models.ForeignKey("self", protect_within_team, null=True, related_name="children")
     parent_snapshot = models.JSONField(null=True, help_text="The parent's team, name, number and checksum.")
     note = models.TextField(blank=True, max_length=10_000)
     archived = models.BooleanField(default=False)
@@ -165,11 +144,11 @@ class ModelVersion(TeamOwned):
         return [signal["name"] for signal in self.outputs]
 
 
-class Source(TeamOwned):
+class Source(DataUse):
     """Data that a version was fitted to or judged on, which therefore cannot be deleted."""
 
     version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="sources")
-    data = models.ForeignKey(DatasetVersion, protect_within_team, related_name="+")
+    stretches = models.JSONField(help_text="The rows that it learned from: none if it was only judged on the data.")
 
     class Meta:
         verbose_name = "model version"  # As a refusal to delete the dataset names it.
@@ -188,7 +167,7 @@ class AliasEntry(TeamOwned):
 
     model = models.ForeignKey(RegisteredModel, models.PROTECT, related_name="history")
     alias = models.CharField(max_length=50)
-    mode = models.ForeignKey(Mode, models.PROTECT, null=True, related_name="+")
+    mode = models.ForeignKey(Mode, models.PROTECT, null=True, related_name="alias_history")
     version = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="history")
     """None once the alias is retired."""
     reason = models.TextField(max_length=2000)
@@ -230,20 +209,23 @@ class AliasRequest(TeamOwned):
         return f"{self.version} as {self.alias}" + (f" in {self.mode}" if self.mode else "")
 
 
-class ModelShare(TeamOwned):
-    """Lets another team, or with no recipient everyone, view and run every version of a model."""
+class ModelShare(Share):
+    """Its holders may view and run every version of the model."""
 
-    model = models.ForeignKey(RegisteredModel, models.CASCADE, related_name="shares")
-    recipient = models.ForeignKey(Team, models.CASCADE, null=True, related_name="+")
+    subject = models.ForeignKey(RegisteredModel, models.CASCADE, related_name="shares")
     download = models.BooleanField(default=False, help_text="They may also download and migrate it.")
     include_rows = models.BooleanField(default=False, help_text="Even the versions whose files hold training rows.")
 
-    class Meta:
-        ordering = ["id"]
-        constraints = [
-            models.UniqueConstraint(fields=["model", "recipient"], name="one_model_share_a_team"),
-            models.UniqueConstraint(fields=["model"], condition=Q(recipient=None), name="one_public_model_share"),
-        ]
-
-    def __str__(self) -> str:
-        return self.recipient.name if self.recipient else "everyone"
+    def settle_terms(self) -> dict[str, Any]:
+        """Without `include_rows`, a later version that holds training rows can be run but not downloaded."""
+        self.include_rows &= self.download
+        if (
+            self.download
+            and not self.include_rows
+            and (holder := self.subject.versions.filter(contains_rows=True).first())
+        ):
+            raise InputError(
+                f"The file of '{holder}' holds rows of its training data, which a download would give away. "
+                "Confirm that they may be included, or share the model to view and run only."
+            )
+        return {"download": self.download, "include_rows": self.include_rows}

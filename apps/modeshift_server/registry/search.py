@@ -3,11 +3,8 @@
 from django.db.models import Q, QuerySet
 from django_filters import rest_framework as filters
 
+from modeshift_server.api.views import id_filter
 from modeshift_server.registry.models import ModelVersion, RegisteredModel, Tag
-
-
-def id_filter(field: str | None = None) -> filters.NumberFilter:
-    return filters.NumberFilter(field, min_value=1, max_value=2**53)
 
 
 class VersionFilter(filters.FilterSet):

@@ -18,6 +18,7 @@ from modeshift_server.runs.models import Run
 from modeshift_server.runs.services import Order, order_of, start_run
 from modeshift_server.teams.access import require_role
 from modeshift_server.teams.models import Role, Team, User
+from modeshift_server.teams.storage import require_room
 
 MAX_RUNS = 500
 
@@ -27,6 +28,7 @@ def start_batch(orders: Sequence[Order], *, team: Team, by: User, title: str = "
     """Queue all of the orders, or none. Cancel the returned job to stop them all."""
     require_role(by, team, Role.EDITOR)
     _check_size(len(orders))
+    require_room(team)
     batch = create_batch(team=team, by=by, title=title or f"{find_plugin(orders[0].plugin).title}: {len(orders)} jobs")
     for order in orders:
         try:

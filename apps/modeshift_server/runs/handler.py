@@ -1,30 +1,23 @@
 """A run, as the worker sees it."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
-from django.db import transaction
-from django.http import Http404
-from django.utils.module_loading import import_string
-
 from modeshift.core.result import Notice, Result
 from modeshift.core.task import Task
 from modeshift.data.recording import quoted
-from modeshift.data.storage import from_parquet
-from modeshift.errors import InputError
-from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.jobs.handlers import Attempt, Handler, register
 from modeshift_server.jobs.models import Job
-from modeshift_server.modes.frozen import frozen_recording
+from modeshift_server.modes.frozen import frozen_recording, marks_of
 from modeshift_server.registry.files import load_model
-from modeshift_server.registry.services import add_version, examine
-from modeshift_server.runs.frozen import given_versions, overlap
+from modeshift_server.registry.publishing import add_version, examine
 from modeshift_server.runs.models import Run
+from modeshift_server.runs.overlap import PARTLY_TRAINING, was_made_from
 from modeshift_server.runs.plugins import DERIVING
 from modeshift_server.runs.services import RUN_JOB
+
+FILES = {"result_file": "out/result.json", "prediction_file": "out/prediction.csv"}
 
 
 @dataclass
@@ -43,17 +36,17 @@ class RunPlugin(Handler):
         from modeshift.work import stage
 
         run = Run.objects.get(job=attempt.job)
-        versions = given_versions(run)
+        versions = run.given_versions()
         recordings = [frozen_recording(data, run.team) for data in run.data]
-        if run.upload:
-            recordings.append(from_parquet(attempt.fetch(str(run.upload), "upload")))
+        if (rows := run.uploaded_rows()) is not None:
+            recordings.append(rows)
         task = Task(
             recordings=tuple(recordings),
             tests=tuple(frozen_recording(data, run.team) for data in run.test),
             inputs=tuple(run.inputs),
             outputs=tuple(run.outputs),
             models=tuple(map(load_model, versions)),
-            model_names=tuple(str(v) if v.team == run.team else f"{v} ({v.team})" for v in versions),
+            model_names=tuple(run.model_names.values()),
         )
         return stage(attempt.folder, run.plugin, task, run.params, run.seed)
 
@@ -62,7 +55,7 @@ class RunPlugin(Handler):
         out = attempt.folder / "out"
         result = Result.model_validate_json((out / "result.json").read_bytes())
         if result.scores:
-            result.warnings = [*_seen_data(run), *result.warnings]
+            _flag_seen_rows(run, result)
         judgement = result.model_dump(mode="json", include={"verdict", "grade", "scores"})
         outcome = Outcome(judgement | {"software": result.run["software"]})
 
@@ -78,29 +71,24 @@ class RunPlugin(Handler):
                 outcome.version = facts | _card(run, result) | {"file": attempt.keep("out/model.msm")}
 
         (out / "result.json").write_text(result.model_dump_json(), encoding="utf-8")
-        outcome.run["result_file"] = attempt.keep("out/result.json")
-        if (out / "prediction.csv").exists():
-            outcome.run["prediction_file"] = attempt.keep("out/prediction.csv")
+        files = {field: name for field, name in FILES.items() if (attempt.folder / name).exists()}
+        outcome.run |= {field: attempt.keep(name) for field, name in files.items()}
+        outcome.run["size"] = run.size + sum((attempt.folder / name).stat().st_size for name in files.values())
         return outcome
 
     def commit(self, job: Job, stored: Outcome) -> None:
         run = Run.objects.get(job=job)
         if stored.version:
-            ids = [part["version"] for data in (*run.data, *run.test) for part in data["parts"]]
             stored.run["version"] = add_version(
                 team=run.team,
                 by=run.created_by,
                 name=run.name,
                 mode=run.mode,
-                parent=run.used_versions.filter(pk__in=[given["id"] for given in run.given_models[:1]]).first(),
-                sources=DatasetVersion.objects.filter(pk__in=ids),
+                parent=run.used_versions.filter(pk__in=list(run.model_names)[:1]).first(),
+                sources=[*marks_of(run.data), *((version, []) for version, _ in marks_of(run.test))],
                 **stored.version,
             )
         Run.objects.filter(pk=run.pk).update(**stored.run)
-        # A function's path, which only server code sets, such as the demo's. Its refusal does not fail this run.
-        if then := job.payload.get("then"):
-            with suppress(InputError, PermissionDenied, Http404), transaction.atomic():
-                import_string(then)(Run.objects.get(job=job))
 
 
 def _card(run: Run, result: Result) -> dict[str, Any]:
@@ -119,10 +107,13 @@ def _card(run: Run, result: Result) -> dict[str, Any]:
     }
 
 
-def _seen_data(run: Run) -> list[Notice]:
+def _flag_seen_rows(run: Run, result: Result) -> None:
     """Only the server knows that a model is being scored on the rows that it was made from."""
-    judged_on = run.test if run.role in DERIVING else run.data
-    makers = Run.objects.filter(team=run.team, version__in=run.used_versions.all()).select_related("version__model")
-    seen = [str(maker.version) for maker in makers if overlap(maker.data, judged_on)]
-    message = f"Some of these rows were used to make {quoted(seen, 5)}, so the scores on them may flatter."
-    return [Notice(code="seen-data", message=message)] if seen else []
+    judged_on = marks_of(run.test if run.role in DERIVING else run.data)
+    seen = [run.model_names[v.pk] for v in run.used_versions.filter(team=run.team) if was_made_from(v, judged_on)]
+    if seen:
+        message = f"Some of these rows were used to make {quoted(seen, 5)}, so the scores on them may flatter."
+        result.warnings.insert(0, Notice(code="seen-data", message=message))
+    for score in result.scores:
+        if score.model in seen and score.rows != "training":
+            score.rows = PARTLY_TRAINING

@@ -19,6 +19,7 @@ from modeshift_server.modes.models import Mode
 from modeshift_server.registry.models import ModelVersion, RegisteredModel, VersionQuerySet
 from modeshift_server.runs.batches import start_batch
 from modeshift_server.runs.models import Run
+from modeshift_server.runs.overlap import PARTLY_TRAINING
 from modeshift_server.runs.plugins import first_plugin
 from modeshift_server.runs.services import Order
 from modeshift_server.teams.access import require_role
@@ -27,7 +28,6 @@ from modeshift_server.teams.models import Role, Team, User
 MAX_VERSIONS = 60
 MAX_MODES = 100
 MAX_RUNS_READ = 1000
-WAITING = (State.QUEUED, State.RUNNING)
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,11 @@ class Cell:
     @property
     def diverged(self) -> bool:
         return any(score["diverged_at"] is not None for score in self.scores)
+
+    @property
+    def seen(self) -> bool:
+        """Whether the score is on rows that the version, or an ancestor, was made from. It may then flatter."""
+        return any(score["rows"] in ("training", PARTLY_TRAINING) for score in self.scores)
 
     @property
     def weakest(self) -> dict[str, Any] | None:
@@ -150,18 +155,18 @@ class Matrix:
         return start_batch(orders, team=self.team, by=by, title=f"Score {subject} on {where}")
 
     @cached_property
-    def _runs(self) -> dict[tuple[int, int | None], tuple[Run, dict[str, Any]]]:
-        """The newest run that judged each (version, mode), with its record of the version."""
+    def _runs(self) -> dict[tuple[int, int | None], Run]:
+        """The newest run that judged each (version, mode)."""
         modes: dict[int | None, Mode] = {mode.pk: mode for mode in self.modes}
         runs = Run.objects.filter(team=self.team, role=PluginRole.JUDGE, mode__in=modes).exclude(
             job__state=State.CANCELLED
         )
         runs = runs.filter(pk__in=Run.objects.filter(used_versions__in=self.versions).values("pk"))
         return {
-            (given["id"], run.mode_id): (run, given)
+            (version, run.mode_id): run
             for run in list(runs.select_related("job").defer("job__log")[:MAX_RUNS_READ])[::-1]
             if is_current(run, modes[run.mode_id])
-            for given in run.given_models
+            for version in run.model_names
         }
 
     def _cell(self, version: ModelVersion, mode: Mode) -> Cell:
@@ -171,11 +176,10 @@ class Matrix:
             return Cell(version, mode, "own", _free_run(version.scores, version.scores[0]["model"]))
         if (version.pk, mode.pk) not in self._runs:
             return Cell(version, mode, "empty")
-        run, given = self._runs[version.pk, mode.pk]
+        run = self._runs[version.pk, mode.pk]
         if run.job.state != State.SUCCEEDED:
-            return Cell(version, mode, "waiting" if run.job.state in WAITING else "failed", run=run)
-        name = f"{given['name']} v{given['number']}" + ("" if version.team == self.team else f" ({given['team']})")
-        scores = _free_run(run.scores, name)
+            return Cell(version, mode, "failed" if run.job.done else "waiting", run=run)
+        scores = _free_run(run.scores, run.model_names[version.pk])
         return Cell(version, mode, "scored" if scores else "empty", scores, run)
 
 

@@ -8,12 +8,12 @@ from django.db.models import Q
 
 from modeshift.core.plugin import Role as PluginRole
 from modeshift.errors import InputError
-from modeshift_server.jobs.models import Job
+from modeshift_server.jobs.models import UNFINISHED, Job
 from modeshift_server.modes.models import Mode
-from modeshift_server.registry.access import require_own_mode, require_usable
+from modeshift_server.registry.access import require_derivable, require_own_mode
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs.batches import start_batch
-from modeshift_server.runs.matrix import WAITING, Cell, is_current, modes_for
+from modeshift_server.runs.matrix import Cell, is_current, modes_for
 from modeshift_server.runs.models import Run
 from modeshift_server.runs.plugins import first_plugin
 from modeshift_server.runs.services import Order
@@ -48,14 +48,14 @@ def migrate_to_modes(
 ) -> Job:
     """Queue a batch with a migration to each mode. By default: to every other mode that suits and has not had one."""
     require_role(by, team, Role.EDITOR)
-    require_usable(version, team, download=True)
+    require_derivable(version, team)
     plugin = first_plugin(PluginRole.MIGRATE)
     settings = plugin.params.parse(params or {}).model_dump(mode="json")
     for mode in modes:
         require_own_mode(mode, team)
     if not modes:
         earlier = Run.objects.filter(team=team, plugin=plugin.id, used_versions=version, params=settings)
-        live = list(earlier.filter(Q(job__state__in=WAITING) | Q(version__archived=False)))
+        live = list(earlier.filter(Q(job__state__in=UNFINISHED) | Q(version__archived=False)))
         others = [mode for mode in modes_for([version], team) if mode.pk != version.mode_id]
         if not others:
             raise InputError(f"{team} has no other mode with the signals, units and sample time of '{version}'.")

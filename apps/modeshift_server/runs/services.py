@@ -1,12 +1,11 @@
 """Starting runs, and who may."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
-from uuid import uuid4
 
 from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 from django.db import transaction
 
 from modeshift.core.discovery import find_plugin
@@ -18,20 +17,23 @@ from modeshift.errors import InputError
 from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.jobs.models import Job
 from modeshift_server.jobs.services import submit_job
-from modeshift_server.modes.frozen import FrozenData, freeze
+from modeshift_server.modes.frozen import FrozenData, freeze, frozen_versions, marks_of
 from modeshift_server.modes.models import Mode
-from modeshift_server.registry.access import require_own_mode, require_owner, require_usable
+from modeshift_server.registry.access import require_derivable, require_own_mode
 from modeshift_server.registry.models import ModelVersion
-from modeshift_server.registry.services import check_name, check_storable, snapshot
-from modeshift_server.runs.frozen import given_versions, overlap, repeats_rows, require_signals
-from modeshift_server.runs.models import Run
+from modeshift_server.registry.publishing import check_name, check_storable, snapshot
+from modeshift_server.runs.models import Run, RunData
+from modeshift_server.runs.overlap import repeats_rows, shares_rows
 from modeshift_server.runs.plugins import DERIVING
 from modeshift_server.teams.access import require_role
 from modeshift_server.teams.models import Role, Team, User
+from modeshift_server.teams.sharing import require_owner, require_usable
+from modeshift_server.teams.storage import keep, require_room
 
 RUN_JOB = "run"
 MAX_SEED = 2**32 - 1
 MAX_SOURCES = 200
+MAX_SETTINGS_BYTES = 256_000
 
 Data = Mode | DatasetVersion | FrozenData
 
@@ -54,8 +56,8 @@ class Order:
     """The new version's mode. By default the data, if that is one mode."""
     label: str = ""
     """What sets it apart in a batch."""
-    upload: Recording | str = ""
-    """Rows that are in no dataset, or their storage key, in place of `data`."""
+    upload: Recording | None = None
+    """Rows that are in no dataset, in place of `data`."""
     reproduces: ModelVersion | None = None
 
 
@@ -63,26 +65,29 @@ def start_run(order: Order, *, team: Team, by: User, parent: Job | None = None, 
     """Check an order, freeze its inputs and queue it."""
     require_role(by, team, role)
     plugin = find_plugin(order.plugin)
-    params = plugin.params.parse(order.params).model_dump(mode="json")
-    check_storable(params, "The settings")
+    params = _settings(order, plugin)
     _check(order, plugin, team)
     data, test = ([s if isinstance(s, dict) else freeze(s, team) for s in side] for side in (order.data, order.test))
     inputs, outputs = _signals(order)
     for source in (*data, *test):  # A model can run without its outputs; the plugin says if it needs them.
-        require_signals(source, team, inputs if order.models else [*inputs, *outputs])
-    if overlap(data, test):
+        _require_signals(source, team, inputs if order.models else [*inputs, *outputs])
+    fitted, judged = marks_of(data), marks_of(test)
+    if shares_rows(fitted, judged, outputs):
         raise InputError("The test data shares rows with the data to fit, so its scores would flatter the model.")
-    if plugin.role in DERIVING and repeats_rows(data):
+    if plugin.role in DERIVING and repeats_rows(fitted, outputs):
         raise InputError("The chosen modes and datasets share rows, so no rows could be held out. Choose each once.")
-    mode = order.mode or (Mode.objects.filter(pk=data[0]["mode"] or 0).first() if len(data) == 1 else None)
-    upload = order.upload
-    if isinstance(upload, Recording):
-        upload = default_storage.save(f"runs/{uuid4().hex}.parquet", ContentFile(to_parquet(upload)))
+    mode = order.mode or (Mode.objects.filter(team=team, pk=data[0]["mode"] or 0).first() if len(data) == 1 else None)
+    rows = b"" if order.upload is None else to_parquet(order.upload)
+    if parent is None:  # A batch has asked once for all.
+        require_room(team, len(rows))
+    upload = keep("runs", ContentFile(rows)) if rows else ""
 
     with transaction.atomic():
         title = _title(plugin, order, data)
         run = Run.objects.create(
-            job=submit_job(RUN_JOB, team=team, by=by, title=title, parent=parent, profile=plugin.id, role=role),
+            job=submit_job(
+                RUN_JOB, team=team, by=by, title=title, parent=parent, profile=plugin.id, quick=plugin.quick, role=role
+            ),
             team=team,
             created_by=by,
             plugin=plugin.id,
@@ -91,7 +96,8 @@ def start_run(order: Order, *, team: Team, by: User, parent: Job | None = None, 
             data=data,
             test=test,
             upload=upload,
-            given_models=[{"id": version.pk, **snapshot(version)} for version in order.models],
+            size=len(rows),
+            given_models=[_given(version, team) for version in order.models],
             inputs=inputs,
             outputs=outputs,
             params=params,
@@ -101,6 +107,7 @@ def start_run(order: Order, *, team: Team, by: User, parent: Job | None = None, 
             reproduces=order.reproduces,
         )
         run.used_versions.add(*order.models)
+        RunData.objects.bulk_create(RunData(team=team, run=run, data=each) for each in dict([*fitted, *judged]))
     return run
 
 
@@ -111,13 +118,13 @@ def order_of(run: Run) -> Order:
         data=run.data,
         inputs=run.inputs,
         outputs=run.outputs,
-        models=given_versions(run),
+        models=run.given_versions(),
         test=run.test,
         params=run.params,
         seed=run.seed,
         name=run.version.model.name if run.version else run.name,
         mode=run.mode,
-        upload=str(run.upload),
+        upload=run.uploaded_rows(),
         reproduces=run.reproduces,
     )
 
@@ -137,18 +144,18 @@ def reproduce(version: ModelVersion, *, by: User) -> Run:
 
 def next_order(run: Run, step: NextStep) -> Order:
     """The order for one of a result's next steps. It has no data if the step wants other data."""
-    models = ([run.version] if run.version else given_versions(run)) if step.with_model else []
+    models = ([run.version] if run.version else run.given_versions()) if step.with_model else []
     order = Order(step.plugin, models=models, params=step.params, seed=run.seed)
     if not models:
         order = replace(order, inputs=run.inputs, outputs=run.outputs, name=run.name)
     if not step.same_data:
         return order
     test = run.test if find_plugin(step.plugin).needs.takes_test else ()
-    return replace(order, data=run.data, test=test, upload=str(run.upload))
+    return replace(order, data=run.data, test=test, upload=run.uploaded_rows())
 
 
 def _check(order: Order, plugin: Plugin, team: Team) -> None:
-    if not (order.data or isinstance(order.upload, Recording) or order.upload):
+    if not order.data and order.upload is None:
         raise InputError("Choose the data: at least one mode or dataset.")
     if max(len(order.data), len(order.test)) > MAX_SOURCES:
         raise InputError(f"One job may take {MAX_SOURCES} modes and datasets.")
@@ -164,7 +171,29 @@ def _check(order: Order, plugin: Plugin, team: Team) -> None:
     check_name(order.name)
     require_own_mode(order.mode, team)
     for version in order.models:
-        require_usable(version, team, download=plugin.role in DERIVING)
+        (require_derivable if plugin.role in DERIVING else require_usable)(version, team)
+    if len(set(order.models)) < len(order.models):
+        raise InputError("Choose each model once.")
+
+
+def _settings(order: Order, plugin: Plugin) -> dict[str, Any]:
+    params = plugin.params.parse(order.params).model_dump(mode="json")
+    check_storable(params, "The settings")
+    if len(json.dumps(params)) > MAX_SETTINGS_BYTES:
+        raise InputError(f"As JSON, the settings may have {MAX_SETTINGS_BYTES:,} characters.")
+    return params
+
+
+def _require_signals(data: FrozenData, team: Team, names: Sequence[str]) -> None:
+    for version in frozen_versions(data, team):
+        present = set(version.names)
+        if missing := [name for name in names if name not in present]:
+            raise InputError(f"There is no signal {quoted(missing)} in {version}. It has {quoted(version.names)}.")
+
+
+def _given(version: ModelVersion, team: Team) -> dict[str, Any]:
+    label = str(version) if version.team == team else f"{version} ({version.team.slug})"
+    return {"id": version.pk, "label": label, **snapshot(version)}
 
 
 def _signals(order: Order) -> tuple[list[str], list[str]]:

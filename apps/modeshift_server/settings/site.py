@@ -96,6 +96,8 @@ JOB_MEMORY_BYTES = positive("JOB_MEMORY_MB", psutil.virtual_memory().total // 2*
 JOB_LEASE_SECONDS = positive("JOB_LEASE_SECONDS", 60 if PRODUCTION else 15)
 TEAM_RUNNING_JOBS = positive("TEAM_RUNNING_JOBS", 32)
 TEAM_QUEUED_JOBS = positive("TEAM_QUEUED_JOBS", 10_000)
+TEAM_STORAGE_BYTES = positive("TEAM_STORAGE_GB", 100) * 2**30
+STREAM_BYTES = positive("STREAM_MB", 1024) * 2**20
 
 if PRODUCTION:
     _demands = {

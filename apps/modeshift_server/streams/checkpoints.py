@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -39,11 +40,12 @@ def recall(stream: Stream) -> Follower:
 def current(stream: Stream) -> Follower:
     """The follower after every stored sample. The caller holds the stream's lock."""
     follower, taken = recall(stream), stream.received - stream.counts.get(Status.LATE, 0)
-    if not 0 <= taken - follower.taken <= EVERY:
+    missed = _since(stream, follower) if 0 < taken - follower.taken <= EVERY else []
+    if follower.taken + len(missed) != taken:  # It is far behind, or what it missed has been dropped.
         follower = _restore(stream)
-    if follower.taken < taken:
-        missed = stream.samples.filter(time__gt=follower.time) if follower.taken else stream.samples.all()
-        times, values = zip(*missed.exclude(status=Status.LATE).values_list("time", "values"), strict=True)
+        missed = _since(stream, follower)
+    if missed:
+        times, values = zip(*missed, strict=True)
         width = len(stream.inputs) + len(stream.outputs)
         follower = follower.advance(np.array(times), unpack(values, width), stream.period)[0]
     return follower
@@ -52,6 +54,11 @@ def current(stream: Stream) -> Follower:
 def save(stream: Stream, follower: Follower) -> None:
     model = follower.model.to_bytes() if follower.learns else b""
     Checkpoint(stream=stream, model=model, position=follower.position()).save()
+
+
+def _since(stream: Stream, follower: Follower) -> list[tuple[float, Any]]:
+    later = stream.samples.filter(time__gt=follower.time) if follower.taken else stream.samples.all()
+    return list(later.exclude(status=Status.LATE).values_list("time", "values"))
 
 
 def _restore(stream: Stream) -> Follower:

@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
-from django.http import Http404
 from django.utils import timezone
 
 from modeshift.core.result import plain
 from modeshift.data.recording import Array
 from modeshift.errors import InputError
-from modeshift_server.registry.access import require_usable
 from modeshift_server.registry.models import ModelVersion
-from modeshift_server.streams import checkpoints
+from modeshift_server.streams import checkpoints, retention
 from modeshift_server.streams.clock import Clock
 from modeshift_server.streams.follower import Follower, Outcome, Status
 from modeshift_server.streams.models import Alarm, Sample, Stream, pack, unpack
 from modeshift_server.streams.posting import Posted
+from modeshift_server.teams import rows
+from modeshift_server.teams.sharing import require_usable
 
 
 class Receipt(NamedTuple):
@@ -43,9 +43,7 @@ def usable_parent(stream: Stream) -> ModelVersion:
 
 def lock(stream: Stream) -> Stream:
     """The stream as it is now, held until the transaction ends."""
-    locked = Stream.objects.select_for_update().filter(pk=stream.pk).first()
-    if locked is None:
-        raise Http404("The stream has been deleted.")
+    locked = rows.lock(stream)
     locked.parent = stream.parent if locked.parent_id else None
     return locked
 
@@ -106,7 +104,8 @@ def _follow(stream: Stream, posted: Posted, samples: list[Sample]) -> Follower:
     counts.update(sample.status for sample in samples)
     stream.counts, stream.last_received = dict(counts), timezone.now()
     Sample.objects.bulk_create(samples)
-    stream.save(update_fields=["clock", "counts", "last_time", "last_received", "next", "warning"])
+    retention.make_room(stream, follower)
+    stream.save(update_fields=["clock", "counts", "dropped", "size", "last_time", "last_received", "next", "warning"])
     return follower
 
 

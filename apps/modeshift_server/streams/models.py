@@ -1,16 +1,22 @@
-"""A stream's samples are the truth. Its checkpoint only spares replaying them all."""
+"""Where a stream stands follows from its checkpoint and the samples since."""
 
 from typing import Any
 
 import numpy as np
+from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
 from modeshift.data.recording import Array
-from modeshift_server.registry.models import ModelVersion, protect_own_children
+from modeshift_server.datasets.models import DataUse
+from modeshift_server.registry.models import ModelVersion
 from modeshift_server.streams.clock import Clock
 from modeshift_server.streams.follower import Status
-from modeshift_server.teams.models import TeamOwned
+from modeshift_server.teams.rows import protect_within_team
+from modeshift_server.teams.storage import Stored
+
+ROW_BYTES = 100
+"""About what a database needs for a sample beside its numbers."""
 
 
 class Following(models.TextChoices):
@@ -19,9 +25,9 @@ class Following(models.TextChoices):
     MONITOR = "monitor", "Monitored, unchanged"
 
 
-class Stream(TeamOwned):
+class Stream(Stored):
     name = models.CharField(max_length=200)
-    parent = models.ForeignKey(ModelVersion, protect_own_children, null=True, related_name="streams")
+    parent = models.ForeignKey(ModelVersion, protect_within_team, null=True, related_name="streams")
     """The version that it started from. None once another team, which owned it, has deleted it."""
     parent_name = models.TextField()
     following = models.CharField(max_length=10, choices=Following)
@@ -36,7 +42,8 @@ class Stream(TeamOwned):
     last_time = models.FloatField(null=True)
     last_received = models.DateTimeField(null=True)
     counts = models.JSONField(default=dict)
-    """Of stored samples by status, and of gaps."""
+    """Of all samples so far by status, and of gaps."""
+    dropped = models.BigIntegerField(default=0, help_text="How many of the oldest samples are no longer kept.")
     next = models.JSONField(null=True)
     """The prediction for the coming sample, in the outputs' order."""
     warning = models.TextField(blank=True)
@@ -76,6 +83,19 @@ class Stream(TeamOwned):
         return sum(self.counts.get(status, 0) for status in Status)
 
     @property
+    def kept(self) -> int:
+        return self.received - self.dropped
+
+    @property
+    def sample_bytes(self) -> int:
+        return ROW_BYTES + 8 * (len(self.inputs) + 2 * len(self.outputs))
+
+    @property
+    def capacity(self) -> int:
+        """How many of its newest samples it keeps."""
+        return settings.STREAM_BYTES // self.sample_bytes
+
+    @property
     def replay_rows(self) -> int:
         parts = self.replay["parts"] if self.replay else []
         return sum(stop - start for part in parts for start, stop in part["stretches"])
@@ -86,6 +106,18 @@ class Stream(TeamOwned):
 
     def by_output(self, values: Any) -> dict[str, float | None] | None:
         return None if values is None else dict(zip(self.output_names, values, strict=True))
+
+
+class Replayed(DataUse):
+    """Data that a stream plays, and whose rows are therefore among its samples."""
+
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="+")
+
+    class Meta:
+        verbose_name = "stream"  # As a refusal to delete the dataset names it.
+
+    def __str__(self) -> str:
+        return str(self.stream)
 
 
 class Sample(models.Model):

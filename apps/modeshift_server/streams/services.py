@@ -12,19 +12,21 @@ from modeshift.core.profile import Origin
 from modeshift.data.recording import Array, Recording
 from modeshift.errors import InputError
 from modeshift_server.datasets.models import DatasetVersion
-from modeshift_server.modes.frozen import freeze, frozen_recording, frozen_versions
+from modeshift_server.modes.frozen import Marks, freeze, frozen_recording, marks_of
 from modeshift_server.modes.models import Mode
-from modeshift_server.registry.access import require_usable
+from modeshift_server.registry.access import require_derivable
 from modeshift_server.registry.files import load_model
 from modeshift_server.registry.models import ModelVersion
-from modeshift_server.registry.services import register
+from modeshift_server.registry.publishing import register
 from modeshift_server.streams import checkpoints, intake, posting
 from modeshift_server.streams.clock import Clock
 from modeshift_server.streams.drift import Drift
 from modeshift_server.streams.follower import Follower, Status
-from modeshift_server.streams.models import Following, Stream
+from modeshift_server.streams.models import Following, Replayed, Stream
 from modeshift_server.teams.access import audit, require_role
 from modeshift_server.teams.models import Role, Team, Token, User
+from modeshift_server.teams.sharing import require_usable
+from modeshift_server.teams.storage import require_room
 from modeshift_server.teams.tokens import create_token
 
 MAX_REPLAY_ROWS = 200_000
@@ -43,6 +45,7 @@ def start_stream(
     """By default, a model that can learn does, and any other is monitored."""
     require_role(by, team, Role.EDITOR)
     require_usable(version, team)
+    require_room(team)
     model = load_model(version)
     following = following or (Following.LEARN if model.can("learn") else Following.MONITOR)
     if following == Following.LEARN and not model.can("learn"):
@@ -66,11 +69,12 @@ def start_stream(
             raise InputError(f"A replay takes up to {MAX_REPLAY_ROWS:,} rows. Mark a shorter stretch as a mode.")
         _replayed(stream)
     if following == Following.REFINE:
-        require_usable(version, team, download=True)  # Refining is migrating.
+        require_derivable(version, team)  # Refining is migrating.
         model = _refined(model)
     follower = Follower(model, stream.learns, Drift.expecting(_one_step_errors(version)))
     with transaction.atomic():
         stream.save()
+        Replayed.objects.bulk_create(Replayed(team=team, stream=stream, data=data) for data, _ in _replay_marks(stream))
         checkpoints.save(stream, follower)
         audit(team, by, "stream.create", stream, version=str(version))
     return stream
@@ -121,7 +125,7 @@ def save_as_version(stream: Stream, *, by: User, name: str = "", note: str = "")
         name=name,
         mode=parent.mode if parent.team_id == stream.team_id else None,
         parent=parent,
-        sources=frozen_versions(stream.replay, stream.team) if stream.replay else (),
+        sources=_replay_marks(stream),
         note=note,
         verdict=f"Saved from a stream after learning {learned:,} samples. It has not been checked on other data.",
     )
@@ -154,6 +158,10 @@ def _one_step_errors(version: ModelVersion) -> Array:
     fair = [s for s in version.scores if s["horizon"] == 1 and not s["baseline"] and s["rows"] != "training"]
     rmse = {s["output"]: s["rmse"] for s in reversed(fair)}
     return np.array([rmse.get(name) for name in version.output_names], float)
+
+
+def _replay_marks(stream: Stream) -> Marks:
+    return marks_of([stream.replay] if stream.replay else [])
 
 
 def _replayed(stream: Stream) -> Recording:

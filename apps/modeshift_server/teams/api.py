@@ -13,11 +13,10 @@ from rest_framework.serializers import BaseSerializer
 from rest_framework.viewsets import GenericViewSet, ReadOnlyModelViewSet
 
 from modeshift.errors import InputError
+from modeshift_server.api.views import NO_PUT
 from modeshift_server.teams import serializers, services, tokens
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import AuditEntry, Invitation, Membership, Role, Team, Token, User
-
-WITHOUT_PUT = ["get", "post", "patch", "delete", "head", "options"]
 
 
 class MeView(RetrieveAPIView):
@@ -46,12 +45,14 @@ class TeamViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ReadOnlyMode
     """The caller's teams. Operators make them, and admins rename them."""
 
     queryset = Team.objects.none()
-    serializer_class = serializers.TeamSerializer
     lookup_field = "slug"
-    http_method_names = WITHOUT_PUT
+    http_method_names = NO_PUT
 
     def get_queryset(self) -> QuerySet[Team]:
         return caller(self.request).teams()
+
+    def get_serializer_class(self) -> type[BaseSerializer]:
+        return serializers.TeamDetailSerializer if self.action == "retrieve" else serializers.TeamSerializer
 
     def perform_create(self, serializer: BaseSerializer) -> None:
         serializer.instance = services.create_team(**serializer.validated_data, by=caller(self.request))
@@ -67,7 +68,7 @@ class TeamViewSet(mixins.CreateModelMixin, mixins.UpdateModelMixin, ReadOnlyMode
 class WithinTeam(mixins.ListModelMixin, GenericViewSet):
     """A list below /teams/{slug}/."""
 
-    http_method_names = WITHOUT_PUT
+    http_method_names = NO_PUT
 
     @cached_property
     def team(self) -> Team:

@@ -1,7 +1,9 @@
 """Teams, members, invitations, tokens and the audit trail, as JSON."""
 
+from django.conf import settings
 from rest_framework import serializers
 
+from modeshift_server.teams import storage
 from modeshift_server.teams.models import AuditEntry, Invitation, Membership, Team, Token, User
 
 
@@ -10,7 +12,21 @@ class TeamSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Team
-        fields = ("slug", "name", "created")
+        fields: tuple[str, ...] = ("slug", "name", "created")
+
+
+class TeamDetailSerializer(TeamSerializer):
+    storage_used = serializers.SerializerMethodField(help_text="In bytes.")
+    storage_limit = serializers.SerializerMethodField()
+
+    class Meta(TeamSerializer.Meta):
+        fields = (*TeamSerializer.Meta.fields, "storage_used", "storage_limit")
+
+    def get_storage_used(self, team: Team) -> int:
+        return storage.used(team)
+
+    def get_storage_limit(self, team: Team) -> int:
+        return settings.TEAM_STORAGE_BYTES
 
 
 class MemberSerializer(serializers.ModelSerializer):

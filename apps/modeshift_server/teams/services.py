@@ -1,4 +1,4 @@
-"""Teams, their members, and invitations."""
+"""Teams, their members, and invitations. Changes lock the team, so that two admins cannot remove each other at once."""
 
 from datetime import timedelta
 
@@ -13,6 +13,7 @@ from modeshift.errors import InputError
 from modeshift_server.teams.access import audit, require_operator, require_role
 from modeshift_server.teams.keys import digest, new_key
 from modeshift_server.teams.models import AuditEntry, Invitation, Membership, Role, Team, User
+from modeshift_server.teams.rows import lock
 
 INVITATION_DAYS = 7
 
@@ -54,7 +55,7 @@ def admit(user: User, team: Team, role: Role, *, by: User | None) -> None:
 
 @transaction.atomic
 def set_role(member: Membership, role: Role, *, by: User) -> None:
-    _lock(member.team)
+    lock(member.team)
     require_role(by, member.team, Role.ADMIN)
     if role != Role.ADMIN:
         step_down(member)
@@ -66,7 +67,7 @@ def set_role(member: Membership, role: Role, *, by: User) -> None:
 @transaction.atomic
 def remove_member(member: Membership, *, by: User) -> None:
     """End a membership, and with it all access: sessions and tokens hold no rights of their own. Anyone may leave."""
-    _lock(member.team)
+    lock(member.team)
     require_role(by, member.team, Role.VIEWER if member.user_id == by.pk else Role.ADMIN)
     step_down(member)
     audit(member.team, by, "member.remove", member)
@@ -75,22 +76,17 @@ def remove_member(member: Membership, *, by: User) -> None:
 
 def step_down(member: Membership) -> None:
     """Refuse if this is the team's last admin. Otherwise withdraw their invitations, which could let them back in."""
-    _lock(member.team)
+    lock(member.team)
     admins = members(member.team).filter(role=Role.ADMIN, user__is_active=True)
     if list(admins) == [member]:
         raise InputError(f"{member.user} is the last admin of {member.team}. Make someone else an admin first.")
     Invitation.objects.filter(team=member.team, created_by=member.user).delete()
 
 
-def _lock(team: Team) -> None:
-    """Let changes to a team's admins take turns, so that two admins cannot remove each other at once."""
-    Team.objects.select_for_update(no_key=True).get(pk=team.pk)
-
-
 @transaction.atomic
 def invite(team: Team, role: Role, *, by: User, note: str = "") -> tuple[Invitation, str]:
     """Return the invitation and the key for its link, which cannot be recovered later."""
-    _lock(team)
+    lock(team)
     require_role(by, team, Role.ADMIN)
     key = new_key()
     expires = timezone.now() + timedelta(days=INVITATION_DAYS)

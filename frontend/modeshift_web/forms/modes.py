@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 
 from modeshift.errors import InputError
 from modeshift_server.datasets.models import DatasetVersion
-from modeshift_server.datasets.services import version_recording
 from modeshift_server.modes import drafts, services
 from modeshift_server.modes.models import Mode
 from modeshift_server.teams.models import Team, User
@@ -55,7 +54,7 @@ class StretchForm(MarkingForm):
 
     def save(self, by: User) -> str:
         given = self.cleaned_data
-        rows = Timeline(version_recording(self.version, ())).between(given["start"], given["end"])
+        rows = Timeline(self.version.load(())).between(given["start"], given["end"])
         if "cut" not in self.data:
             if not given["name"]:
                 raise InputError("Name the mode that this stretch belongs to.")

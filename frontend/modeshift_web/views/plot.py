@@ -10,7 +10,6 @@ from django.views.decorators.gzip import gzip_page
 
 from modeshift.errors import InputError
 from modeshift_server.datasets.models import DatasetVersion
-from modeshift_server.datasets.services import version_recording
 from modeshift_server.modes.models import Part
 from modeshift_server.modes.stretches import to_mask
 from modeshift_web.ids import whole_number
@@ -40,7 +39,7 @@ def figure(request: HttpRequest, pk: int) -> JsonResponse:
         parts = Part.objects.visible_to(request.user).filter(version=version)
         highlight = to_mask(get_object_or_404(parts, pk=whole_number(request.GET["part"])).stretches, version.rows)
     modes = [(part.mode.name, part.stretches) for part in marked_parts(request, version)[:MOST_MODES]]
-    data = version_recording(version, [version.names[index] for index in _shown(request, version)])
+    data = version.load([version.names[index] for index in _shown(request, version)])
     try:
         spec = signal_figure(data, request.GET.get("start", ""), request.GET.get("end", ""), modes, highlight)
     except InputError as refusal:

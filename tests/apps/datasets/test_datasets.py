@@ -11,16 +11,17 @@ from numpy.testing import assert_array_equal
 from modeshift.data.recipe import Recipe
 from modeshift.data.recording import Recording
 from modeshift.errors import InputError
-from modeshift_server.datasets import services
+from modeshift_server.datasets import services, uploads
 from modeshift_server.datasets.models import Dataset
 from modeshift_server.modes.drafts import from_stretches
 from modeshift_server.modes.services import create_modes
+from modeshift_server.teams import sharing
 from tests.exports import as_upload, small_log, two_grades
 
 
 @pytest.fixture
 def dataset(team, editor):
-    return services.upload([as_upload(small_log())], team=team, by=editor)[0]
+    return uploads.upload([as_upload(small_log())], team=team, by=editor)[0]
 
 
 def stored_files(settings):
@@ -38,7 +39,7 @@ def test_an_upload_is_read_at_once_and_its_bytes_are_kept(api, editor):
 
 def test_one_unreadable_file_leaves_nothing_of_the_whole_upload(team, editor, settings):
     with pytest.raises(InputError, match=r"nothing\.csv"):
-        services.upload([as_upload(small_log()), as_upload(b"", "nothing.csv")], team=team, by=editor)
+        uploads.upload([as_upload(small_log()), as_upload(b"", "nothing.csv")], team=team, by=editor)
     assert not Dataset.objects.exists()
     assert stored_files(settings) == []
 
@@ -46,21 +47,21 @@ def test_one_unreadable_file_leaves_nothing_of_the_whole_upload(team, editor, se
 def test_an_upload_past_the_limit_is_refused_by_name(team, editor, settings):
     settings.MAX_UPLOAD_BYTES = 2**20
     with pytest.raises(InputError, match=r"big\.csv is larger than the limit of 1 MiB"):
-        services.upload([as_upload(bytes(2**20 + 1), "big.csv")], team=team, by=editor)
+        uploads.upload([as_upload(bytes(2**20 + 1), "big.csv")], team=team, by=editor)
 
 
 def test_a_large_file_is_read_by_a_job_with_the_same_result(dataset, team, editor, work, monkeypatch):
-    monkeypatch.setattr(services, "READ_AT_ONCE_BYTES", 0)
-    good, bad = services.upload([as_upload(small_log()), as_upload(b"no\nnumbers\nhere")], team=team, by=editor)
+    monkeypatch.setattr(uploads, "READ_AT_ONCE_BYTES", 0)
+    good, bad = uploads.upload([as_upload(small_log()), as_upload(b"no\nnumbers\nhere")], team=team, by=editor)
     assert good.reading
     with pytest.raises(InputError, match="being read"):
-        services.reread(good, Recipe(), by=editor)
+        uploads.reread(good, Recipe(), by=editor)
 
     work()
 
     good, bad = Dataset.objects.get(pk=good.pk), Dataset.objects.get(pk=bad.pk)
     assert (good.reading, good.error, good.latest.summary) == (False, "", dataset.latest.summary)
-    assert_array_equal(services.version_recording(good.latest)["Flow"], np.arange(60) ** 2)
+    assert_array_equal(good.latest.load()["Flow"], np.arange(60) ** 2)
     assert bad.latest is None
     assert "log.csv" in bad.error
 
@@ -71,8 +72,8 @@ def test_a_correction_is_a_new_version_and_the_old_one_stays(dataset, api, edito
     answer = api(editor).post(f"/api/v1/datasets/{dataset.pk}/reread/", {"recipe": recipe}).json()
 
     assert (answer["latest"]["number"], answer["latest"]["recipe"]) == (2, recipe)
-    assert services.version_recording(dataset.latest).signal("Feed").unit == "t/h"
-    assert services.version_recording(first).signal("Flow").unit == "kg/h"
+    assert dataset.latest.load().signal("Feed").unit == "t/h"
+    assert first.load().signal("Flow").unit == "kg/h"
 
 
 def test_a_recipe_goes_with_an_upload_and_a_wrong_one_is_named(api, editor):
@@ -86,16 +87,16 @@ def test_a_recipe_goes_with_an_upload_and_a_wrong_one_is_named(api, editor):
 
 def test_a_stored_recording_comes_back_whole(team, editor):
     data = Recording.from_arrays({"u": [1, 2, np.nan, 4]}, sample_time=0.5, units={"u": "V"}, simulated=True)
-    version = services.store_recording(data.take([0, 2, 3]), team=team, by=editor, name="rig")
+    version = uploads.store_recording(data.take([0, 2, 3]), team=team, by=editor, name="rig")
 
-    back = services.version_recording(version)
+    back = version.load()
     assert_array_equal(back["u"], [1, np.nan, 4])
     assert (back.name, back.simulated, back.sample_time, back.breaks.tolist()) == ("rig", True, 0.5, [1])
 
 
 def test_names_stay_text_in_a_downloaded_csv(team, editor, api):
     data = Recording.from_arrays({"=1+1": [1, 2, 3]})
-    version = services.store_recording(data, team=team, by=editor, name='a/"b"\r\nSet-Cookie: c')
+    version = uploads.store_recording(data, team=team, by=editor, name='a/"b"\r\nSet-Cookie: c')
     answer = api(editor).get(f"/api/v1/dataset-versions/{version.pk}/csv/")
 
     assert next(csv.reader(io.StringIO(answer.getvalue().decode())))[1] == "'=1+1"
@@ -141,8 +142,8 @@ def test_a_share_lets_another_team_read_until_it_is_taken_back(dataset, api, adm
 
 def test_roles(dataset, team, viewer, editor, other_team):
     with pytest.raises(PermissionDenied):
-        services.upload([as_upload(small_log())], team=team, by=viewer)
+        uploads.upload([as_upload(small_log())], team=team, by=viewer)
     with pytest.raises(PermissionDenied):
         services.delete(dataset, by=viewer)
     with pytest.raises(PermissionDenied):
-        services.share(dataset, other_team.slug, by=editor)
+        sharing.share(dataset, other_team.slug, by=editor)

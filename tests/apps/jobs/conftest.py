@@ -14,7 +14,7 @@ class Script(Handler):
     kind = "script"
 
     def __init__(self):
-        self.results, self.abandoned = [], []
+        self.results = []
 
     def stage(self, attempt):
         return [sys.executable, "-S", "-c", attempt.job.payload["code"]]
@@ -24,9 +24,6 @@ class Script(Handler):
 
     def commit(self, job, key):
         self.results.append((job.pk, key and default_storage.open(key).read()))
-
-    def abandon(self, job):
-        self.abandoned.append(job.pk)
 
 
 @pytest.fixture

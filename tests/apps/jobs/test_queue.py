@@ -89,7 +89,6 @@ def test_a_job_is_given_up_at_its_third_lost_worker(submit, handler):
         states.append(job.state)
     assert states == ["queued", "queued", "failed"]
     assert "lost its worker 3 times" in job.error
-    assert handler.abandoned == [job.pk]
 
 
 def test_a_cancelled_job_whose_worker_died_does_not_start_again(submit, editor):

@@ -54,7 +54,7 @@ def test_a_failure_names_its_cause_and_is_not_retried(submit, handler, work, set
     job.refresh_from_db()
     assert (job.state, job.attempt) == ("failed", 1)
     assert reason in job.error
-    assert (handler.results, handler.abandoned, list(stored_keys())) == ([], [job.pk], [])
+    assert (handler.results, list(stored_keys())) == ([], [])
 
 
 def test_time_limit(submit, work, settings):

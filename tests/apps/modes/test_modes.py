@@ -9,17 +9,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 from modeshift.data.recipe import Recipe
 from modeshift.errors import InputError
 from modeshift_server.datasets import services as datasets
+from modeshift_server.datasets import uploads
 from modeshift_server.modes import drafts, services
 from modeshift_server.modes.frozen import freeze, frozen_recording, locate, mode_recording
 from modeshift_server.modes.models import Mode
 from modeshift_server.modes.statistics import differences, spreads
 from modeshift_server.modes.stretches import from_mask, to_mask, without_short
+from modeshift_server.teams import sharing
 from tests.exports import START, as_upload, small_log
 
 
 @pytest.fixture
 def upload(team, editor):
-    return lambda **how: datasets.upload([as_upload(small_log(**how))], team=team, by=editor)[0].latest
+    return lambda **how: uploads.upload([as_upload(small_log(**how))], team=team, by=editor)[0].latest
 
 
 @pytest.fixture
@@ -66,7 +68,7 @@ def test_later_edits_never_change_frozen_data(version, make, team, editor):
     frozen = freeze(mode, team)
     services.cut_rows([mode], version, to_mask([[5, 25]], 60), by=editor)
     services.update(mode, by=editor, name="Other", conditions={"Load": 2})
-    datasets.reread(version.dataset, Recipe(drop=["Flow"]), by=editor)
+    uploads.reread(version.dataset, Recipe(drop=["Flow"]), by=editor)
 
     data = frozen_recording(frozen, team)
     assert (data.name, data.conditions) == ("Run", {})
@@ -124,7 +126,7 @@ def test_where_exports_overlap_a_row_is_held_once_unless_its_values_differ(make,
     head, *lines = small_log().splitlines()
     twin = [line.replace(b",1,A", b",2,A") for line in lines[:10]]
     files = [as_upload(b"\n".join([head, *rows])) for rows in (lines[:40], lines[25:], twin)]
-    first, second, other_unit = (dataset.latest for dataset in datasets.upload(files, team=team, by=editor))
+    first, second, other_unit = (dataset.latest for dataset in uploads.upload(files, team=team, by=editor))
 
     make(first, [[0, 35]])
     assert_array_equal(mode_recording(make(second, extend=True))["Flow"], np.arange(60) ** 2)
@@ -140,7 +142,7 @@ def test_how_two_modes_differ(version, make):
 
 def test_a_mode_moves_to_a_coarser_reading_without_taking_in_other_rows(version, make, editor, work):
     mode = make(version, [[8, 27]])
-    datasets.reread(version.dataset, Recipe(grid=300), by=editor)
+    uploads.reread(version.dataset, Recipe(grid=300), by=editor)
     work()
     services.move_modes([mode], version.dataset.latest, by=editor)
 
@@ -151,15 +153,15 @@ def test_a_mode_moves_to_a_coarser_reading_without_taking_in_other_rows(version,
 def test_a_mode_does_not_move_to_a_reading_with_other_times(version, make, editor):
     mode = make(version, [[8, 27]])
     with pytest.raises(InputError, match="marked anew"):
-        services.move_modes([mode], datasets.reread(version.dataset, Recipe(time_columns=[]), by=editor), by=editor)
+        services.move_modes([mode], uploads.reread(version.dataset, Recipe(time_columns=[]), by=editor), by=editor)
 
 
 def test_a_mode_on_shared_data_follows_the_share(version, make, admin, other_team, outsider, api):
-    share = datasets.share(version.dataset, other_team.slug, by=admin)
+    share = sharing.share(version.dataset, other_team.slug, by=admin)
     mode = make(version, team=other_team, by=outsider)
     frozen = freeze(mode, other_team)
 
-    datasets.unshare(share, by=admin)
+    sharing.unshare(share, by=admin)
     answer = api(outsider).get(f"/api/v1/modes/{mode.pk}/").json()
     assert (answer["parts"], answer["signals"]) == ([], [])
     assert api(outsider).get(f"/api/v1/modes/{mode.pk}/csv/").status_code == 400

@@ -90,3 +90,11 @@ def test_an_editor_asks_and_an_admin_decides_once(api, admin, editor, viewer, re
 @pytest.mark.parametrize("fields", [{"alias": "latest"}, {"alias": "v2"}, {"alias": "In use"}, {"reason": " "}])
 def test_a_move_needs_a_plain_alias_and_a_reason(admin, approve, fields):
     assert approve(add_version(admin), **fields).status_code == 400
+
+
+def test_renaming_a_mode_with_an_alias_in_use_takes_an_admin(api, approve, admin, editor):
+    """Swapping two modes' names would swap the versions that programs get."""
+    mode = add_mode(editor, "Grade A")
+    approve(add_version(editor, mode=mode))
+    replies = [api(user).patch(f"/api/v1/modes/{mode.pk}/", {"name": "Grade B"}) for user in (editor, admin)]
+    assert [reply.status_code for reply in replies] == [403, 200]

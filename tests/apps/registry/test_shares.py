@@ -2,9 +2,10 @@ import pytest
 from django.core.exceptions import PermissionDenied
 
 from modeshift.errors import InputError
-from modeshift_server.registry import services, shares
+from modeshift_server.registry import services
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs.services import Order, start_run
+from modeshift_server.teams import sharing
 from tests.fitted import add_data, add_version
 
 ROWS = {"columns": {"u": [0, 1, 1]}}
@@ -38,13 +39,13 @@ def test_a_share_lets_another_team_run_but_not_approve_until_it_is_taken_back(ap
 
 def test_what_another_team_derived_stays_theirs_and_protects_nothing(api, admin, outsider):
     base = add_version(admin)
-    share = shares.share(base.model, "utilities", by=admin)
+    share = sharing.share(base.model, "utilities", by=admin)
     with pytest.raises(PermissionDenied, match="not to download or migrate"):
         add_version(outsider, name="", parent=base)
-    shares.share(base.model, "utilities", by=admin, download=True)
+    sharing.share(base.model, "utilities", by=admin, download=True)
     derived = add_version(outsider, name="", parent=base)
 
-    shares.unshare(share, by=admin)
+    sharing.unshare(share, by=admin)
     services.delete_model(base.model, by=admin)
 
     card = api(outsider).get(f"/api/v1/versions/{derived.pk}/").json()
@@ -55,7 +56,7 @@ def test_what_another_team_derived_stays_theirs_and_protects_nothing(api, admin,
 
 def test_training_rows_leave_only_by_consent_even_in_a_later_version(api, admin, outsider):
     first = add_version(admin)
-    shares.share(first.model, None, by=admin, download=True)
+    sharing.share(first.model, None, by=admin, download=True)
     later = add_version(admin)
     ModelVersion.objects.filter(pk=later.pk).update(contains_rows=True)
 
@@ -64,8 +65,8 @@ def test_training_rows_leave_only_by_consent_even_in_a_later_version(api, admin,
 
     assert (status(first), status(later)) == (200, 403)
     with pytest.raises(InputError, match="'reactor v2' holds rows of its training data"):
-        shares.share(first.model, None, by=admin, download=True)
-    shares.share(first.model, None, by=admin, download=True, include_rows=True)
+        sharing.share(first.model, None, by=admin, download=True)
+    sharing.share(first.model, None, by=admin, download=True, include_rows=True)
     assert status(later) == 200
 
 
@@ -79,10 +80,18 @@ def test_someone_in_both_teams_cannot_carry_a_model_across(admin, outsider, othe
 
 def test_a_waiting_job_loses_a_model_that_is_taken_back(admin, outsider, other_team, work):
     version = add_version(admin)
-    share = shares.share(version.model, "utilities", by=admin)
+    share = sharing.share(version.model, "utilities", by=admin)
     run = start_run(Order("evaluate", [add_data(outsider)], models=[version]), team=other_team, by=outsider)
-    shares.unshare(share, by=admin)
+    sharing.unshare(share, by=admin)
     work()
 
     run.job.refresh_from_db()
-    assert run.job.error == "'reactor v1' has been deleted, or is no longer shared with Utilities."
+    assert run.job.error == "'reactor v1 (process)' has been deleted, or is no longer shared with Utilities."
+
+
+def test_a_fit_with_no_name_never_joins_a_shared_model(admin, outsider):
+    first = add_version(admin, name="")
+    sharing.share(first.model, None, by=admin)
+
+    assert [str(add_version(admin, name="")) for _ in range(2)] == ["y from u (2) v1", "y from u (2) v2"]
+    assert list(ModelVersion.objects.visible_to(outsider)) == [first]

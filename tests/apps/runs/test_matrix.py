@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from modeshift_server.datasets.services import store_recording
+from modeshift_server.datasets.uploads import store_recording
 from modeshift_server.modes.models import Part
-from modeshift_server.registry.shares import share
 from modeshift_server.runs.matrix import Cell
 from modeshift_server.runs.migrating import best_base
 from modeshift_server.runs.models import Run
+from modeshift_server.teams.sharing import share
 from tests.fitted import add_data, add_mode, add_version, plant
 
 pytestmark = pytest.mark.django_db(transaction=True)

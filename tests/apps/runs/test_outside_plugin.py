@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from modeshift.core import discovery
-from modeshift_server.registry import shares
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs.models import Run
+from modeshift_server.teams import sharing
 from tests.fitted import add_data, add_version, plant
 
 SOURCE = '''
@@ -92,7 +92,7 @@ def test_it_is_in_the_form_and_its_result_has_a_page_with_a_next_step(browse, ed
 
 def test_it_cannot_hand_over_a_model_that_is_shared_only_to_run(api, admin, outsider, work):
     version = add_version(admin)
-    shares.share(version.model, "utilities", by=admin)
+    sharing.share(version.model, "utilities", by=admin)
     body = {"plugin": "acme.peak", "datasets": [add_data(outsider).pk], "models": [version.pk]}
     api(outsider).post("/api/v1/runs/", body)
     work()

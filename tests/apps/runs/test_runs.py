@@ -10,8 +10,8 @@ from modeshift.errors import InputError
 from modeshift_server.datasets import services as datasets
 from modeshift_server.jobs.models import Job
 from modeshift_server.modes import services as modes
-from modeshift_server.registry import shares
 from modeshift_server.registry.models import ModelVersion
+from modeshift_server.teams import sharing
 from tests.fitted import add_data, add_mode, add_version, plant
 
 FIT = {"plugin": "arx", "inputs": ["u"], "outputs": ["y"]}
@@ -64,7 +64,7 @@ def test_a_share_shows_nothing_of_the_training_data(api, browse, admin, outsider
     data = add_data(admin, "Secret campaign")
     fit = finish(body=FIT | {"datasets": [data.pk]})
     version = ModelVersion.objects.get()
-    shares.share(version.model, "utilities", by=admin, download=True)
+    sharing.share(version.model, "utilities", by=admin, download=True)
     client, pages = api(outsider), browse(outsider)
 
     for path in ("", "result/", "report/", "prediction/"):
@@ -97,6 +97,7 @@ def test_too_few_rows_fail_the_job_by_name_and_leave_no_version(api, editor, fin
         ({"params": {"order": 0}}, "order: "),
         ({"params": {"oder": 1}}, "There is no setting 'oder'"),
         ({"params": {"dead_time": {"u\0": 1}}}, "not text"),
+        ({"params": {"dead_time": {"u" * 300_000: 1}}}, "256,000 characters"),
         ({"datasets": []}, "Choose the data"),
         ({"plugin": "evaluate"}, "needs a model"),
     ],

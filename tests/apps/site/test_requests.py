@@ -4,6 +4,7 @@ import logging
 from modeshift_server.logs import JsonFormatter
 from modeshift_server.teams.models import Role
 from modeshift_server.teams.services import invite
+from tests.fitted import add_data
 
 
 def test_pages_may_load_nothing_from_other_hosts(browse):
@@ -42,3 +43,16 @@ def test_the_log_names_the_route_and_not_the_secret_in_the_path(browse, team, ad
     [line] = map(JsonFormatter().format, caplog.records)
     assert json.loads(line).items() >= {"route": "invitation", "status": 200, "user": admin.pk}.items()
     assert key not in line
+
+
+def test_json_past_the_limit_is_refused_with_the_limit(api, editor, settings):
+    settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
+    refused = api(editor).post("/api/v1/predict/", {"columns": {"u": [0] * 2**20}})
+    assert (refused.status_code, "may have 1 MB" in refused.json()["detail"]) == (413, True)
+
+
+def test_a_long_list_of_ids_is_refused_before_any_is_looked_up(api, editor, django_assert_max_num_queries):
+    client, ids = api(editor), [add_data(editor).pk] * 501
+    with django_assert_max_num_queries(5):
+        refused = client.post("/api/v1/runs/", {"plugin": "arx", "datasets": ids})
+    assert refused.json() == {"datasets": ["Give at most 500; got 501."]}

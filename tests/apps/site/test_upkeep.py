@@ -10,7 +10,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
-from modeshift_server.datasets.services import upload
+from modeshift_server.datasets.uploads import upload
 from modeshift_server.jobs.services import submit_job
 from modeshift_server.teams.models import Team, User
 from modeshift_server.upkeep.backup import MANIFEST

@@ -1,6 +1,6 @@
 import pytest
 
-from modeshift_server.registry.services import register
+from modeshift_server.registry.publishing import register
 from tests.fitted import add_version
 from tests.streaming import Sender, field_model
 

@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from modeshift_server.streams import checkpoints
-from modeshift_server.streams.models import Sample
+from modeshift_server.streams.models import Sample, Stream
+from modeshift_server.teams import storage
 from tests.fitted import add_version, plant
 from tests.streaming import field_model, live_data, predictions, samples
 
@@ -165,3 +166,27 @@ def test_a_prediction_that_overflows_is_null(start, editor):
 )
 def test_a_malformed_body_is_refused(monitor, body):
     assert monitor.client.post(f"{monitor.url}samples/", body, content_type="application/json").status_code == 400
+
+
+def test_a_full_stream_drops_its_oldest_samples_and_learns_the_same(learner, monkeypatch, settings):
+    monkeypatch.setattr(checkpoints, "EVERY", 20)
+    stream, posts = Stream.objects.get(), samples(live_data())
+    settings.STREAM_BYTES = 5 * stream.sample_bytes
+    outcomes = learner.send(posts[:20])["samples"]
+    lagging = checkpoints.recall(stream)
+    outcomes += learner.send(posts[20:30])["samples"]
+    checkpoints.remember(stream, lagging)  # As in a web process that has missed samples, which are gone now.
+    for first in range(30, 250, 11):
+        outcomes += learner.send(posts[first : first + 11])["samples"]
+
+    assert_array_equal(predictions(outcomes)[1:], field_model().predict(live_data(), learn=True).y[1:])
+    shown, kept = learner.get(), [sample["step"] for sample in learner.get("samples/")["results"]]
+    assert kept == list(range(shown["dropped"], 250)) and shown["capacity"] == 5 <= len(kept) < 25
+    assert storage.used(stream.team) == stream.parent.size + len(kept) * stream.sample_bytes
+    assert learner.statuses(posts[0]) == ["late"]  # A retry of a dropped sample is not learned again.
+
+
+def test_deeply_nested_samples_are_bad_input(monitor):
+    assert (
+        monitor.client.post(f"{monitor.url}samples/", "[" * 100_000, content_type="application/json").status_code == 400
+    )

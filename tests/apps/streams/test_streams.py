@@ -4,7 +4,7 @@ from numpy.testing import assert_array_equal
 
 from modeshift.data.recording import Recording
 from modeshift.errors import InputError
-from modeshift_server.datasets.services import store_recording
+from modeshift_server.datasets.uploads import store_recording
 from modeshift_server.registry.files import load_model
 from modeshift_server.registry.models import ModelShare, ModelVersion
 from modeshift_server.registry.services import delete_version
@@ -91,7 +91,7 @@ def test_a_version_in_a_stream_cannot_be_deleted(learner, field_version, editor)
 
 
 def test_a_shared_model_runs_until_it_is_taken_back(start, field_version, editor, outsider, team, other_team, browse):
-    share = ModelShare.objects.create(team=team, model=field_version.model, recipient=other_team)
+    share = ModelShare.objects.create(team=team, subject=field_version.model, recipient=other_team)
     sender, posts = start(field_version, by=outsider), samples(live_data())
     sender.send(posts[:5])
     assert sender.post("save").status_code == 403

@@ -54,6 +54,7 @@ RULES = [
     api("GET", "jobs/{fit}/", VIEWER),
     api("GET", "jobs/{fit}/log/", VIEWER),
     api("POST", "jobs/{waiting}/cancel/", EDITOR),
+    *(api("DELETE", f"jobs/{{{job}}}/", EDITOR) for job in ("simulation", "batch")),
     # Datasets
     *lists("datasets/", "team={team}", "search=dataset"),
     api("POST", "datasets/", ANY_EDITOR, {"file": "log.csv"}),

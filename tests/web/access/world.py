@@ -2,13 +2,15 @@
 
 import re
 
-from modeshift_server.datasets import services as datasets
+from modeshift.data.recipe import Recipe
+from modeshift_server.datasets import uploads
 from modeshift_server.jobs.services import cancel_job
 from modeshift_server.jobs.supervisor import work_off
-from modeshift_server.registry import aliases, shares
+from modeshift_server.registry import aliases
 from modeshift_server.runs.batches import start_batch
 from modeshift_server.runs.services import Order, start_run
 from modeshift_server.streams.services import post_samples, start_stream
+from modeshift_server.teams import sharing
 from modeshift_server.teams.models import Role, Team
 from modeshift_server.teams.services import invite
 from modeshift_server.teams.tokens import create_token
@@ -40,8 +42,8 @@ class World:
 
         data = add_data(editor, f"{name}-dataset")
         mode = add_mode(editor, f"{name}-mode", data, [[0, 150]])
-        [spare] = datasets.upload([as_upload(small_log())], team=team, by=editor, name=f"{name}-dataset-spare")
-        [log] = datasets.upload([as_upload(small_log())], team=team, by=editor, name=f"{name}-dataset-log")
+        [spare] = uploads.upload([as_upload(small_log())], team=team, by=editor, name=f"{name}-dataset-spare")
+        [log] = uploads.upload([as_upload(small_log())], team=team, by=editor, name=f"{name}-dataset-log")
 
         fitting = Order("arx", [mode], ["u"], ["y"], name=f"{name}-model")
         fit = start_run(fitting, team=team, by=editor)
@@ -55,7 +57,7 @@ class World:
         cancel_job(stopped, by=editor)
         spare_version = add_version(editor, f"{name}-model-spare")
         invitation, self.invitation_key = invite(team, Role.VIEWER, by=admin)
-        shares.share(model, f"downloader{team.pk}", by=admin, download=True)
+        sharing.share(model, f"downloader{team.pk}", by=admin, download=True)
 
         things = {
             "dataset": data.dataset,
@@ -63,17 +65,17 @@ class World:
             "spare_dataset": spare,
             "log": log,
             "log_data": log.latest,
-            "dataset_share": datasets.share(data.dataset, f"reader{team.pk}", by=admin),
+            "dataset_share": sharing.share(data.dataset, f"reader{team.pk}", by=admin),
             "mode": mode,
             "part": mode.parts.get(),
             "spare_mode": add_mode(editor, f"{name}-mode-spare", data, [[200, 300]]),
             "log_mode": add_mode(editor, f"{name}-mode-log", log.latest),
-            "log_data_2": datasets.reread(log, datasets.Recipe(), by=editor),
+            "log_data_2": uploads.reread(log, Recipe(), by=editor),
             "model": model,
             "version": version,
             "spare_model": spare_version.model,
             "spare_version": spare_version,
-            "model_share": shares.share(model, f"runner{team.pk}", by=admin),
+            "model_share": sharing.share(model, f"runner{team.pk}", by=admin),
             "alias": aliases.set_alias(version, "production", by=admin, reason="Second"),
             "alias_request": aliases.request_alias(version, "staging", by=admin, reason="Third"),
             "fit": fit,

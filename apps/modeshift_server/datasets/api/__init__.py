@@ -2,10 +2,10 @@
 
 from rest_framework.routers import SimpleRouter
 
-from modeshift_server.datasets.api.views import DatasetViewSet, ShareViewSet, VersionViewSet
+from modeshift_server.datasets.api.views import DatasetShareViewSet, DatasetViewSet, VersionViewSet
 
 router = SimpleRouter()
 router.register("datasets", DatasetViewSet, basename="dataset")
 router.register("dataset-versions", VersionViewSet, basename="dataset-version")
-router.register("dataset-shares", ShareViewSet, basename="dataset-share")
+router.register("dataset-shares", DatasetShareViewSet, basename="dataset-share")
 urlpatterns = router.urls

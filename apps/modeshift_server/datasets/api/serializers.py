@@ -6,8 +6,9 @@ from rest_framework import serializers
 
 from modeshift.core.params import explain
 from modeshift.data.recipe import Recipe
+from modeshift_server.api.fields import ScopedField, TeamField
+from modeshift_server.api.shares import ShareSerializer
 from modeshift_server.datasets.models import Dataset, DatasetShare, DatasetVersion
-from modeshift_server.teams.fields import ScopedField, TeamField
 
 
 @extend_schema_field(Recipe)  # type: ignore[arg-type]
@@ -58,11 +59,8 @@ class RereadSerializer(serializers.Serializer):
     recipe = RecipeField(help_text="All of the corrections; those of earlier versions do not carry over.")
 
 
-class DatasetShareSerializer(serializers.ModelSerializer):
-    dataset = ScopedField(queryset=Dataset.objects.all())
-    recipient = serializers.CharField(
-        source="recipient.slug", allow_null=True, help_text="A team's slug, or null for everyone on the server."
-    )
+class DatasetShareSerializer(ShareSerializer):
+    dataset = ScopedField(source="subject", queryset=Dataset.objects.all())
 
     class Meta:
         model = DatasetShare

@@ -3,17 +3,18 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import FileResponse
 from django_filters import rest_framework as filters
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, status
+from rest_framework import status
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import BaseSerializer, Serializer
-from rest_framework.viewsets import GenericViewSet, ModelViewSet, ReadOnlyModelViewSet
+from rest_framework.serializers import BaseSerializer
+from rest_framework.viewsets import ModelViewSet, ReadOnlyModelViewSet
 
-from modeshift_server.datasets import services
+from modeshift_server.api.shares import ShareViewSet
+from modeshift_server.api.views import NO_PUT, attachment, gives_bytes, gives_csv, id_filter, validated
+from modeshift_server.datasets import services, uploads
 from modeshift_server.datasets.api.serializers import (
     DatasetSerializer,
     DatasetShareSerializer,
@@ -21,18 +22,9 @@ from modeshift_server.datasets.api.serializers import (
     DatasetVersionSerializer,
     RereadSerializer,
 )
-from modeshift_server.datasets.downloads import original_file, recording_file
+from modeshift_server.datasets.downloads import as_csv, as_parquet
 from modeshift_server.datasets.models import Dataset, DatasetShare, DatasetVersion
 from modeshift_server.teams.access import caller
-
-gives_bytes = extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
-gives_csv = extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
-
-
-def validated(serializer_class: type[Serializer], request: Request) -> dict[str, Any]:
-    serializer = serializer_class(data=request.data, context={"request": request})
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
 
 
 class DatasetFilter(filters.FilterSet):
@@ -45,14 +37,14 @@ class DatasetFilter(filters.FilterSet):
 
 
 class ByDataset(filters.FilterSet):
-    dataset = filters.NumberFilter(min_value=1, max_value=2**53)
+    dataset = id_filter()
 
 
 class DatasetViewSet(ModelViewSet):
     queryset = Dataset.objects.none()
     serializer_class = DatasetSerializer
     filterset_class = DatasetFilter
-    http_method_names = ["get", "post", "patch", "delete", "head", "options"]
+    http_method_names = NO_PUT
 
     def get_queryset(self) -> QuerySet[Dataset]:
         return Dataset.objects.visible_to(self.request.user).with_latest()
@@ -61,7 +53,7 @@ class DatasetViewSet(ModelViewSet):
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """Upload a file. A small one is read at once; for a large one, poll until `reading` is false."""
         details = validated(DatasetUploadSerializer, request)
-        [dataset] = services.upload([details.pop("file")], by=caller(request), **details)
+        [dataset] = uploads.upload([details.pop("file")], by=caller(request), **details)
         return Response(self.get_serializer(dataset).data, status.HTTP_201_CREATED)
 
     def perform_update(self, serializer: BaseSerializer) -> None:
@@ -75,14 +67,15 @@ class DatasetViewSet(ModelViewSet):
     @action(detail=True, methods=["post"])
     def reread(self, request: Request, pk: str) -> Response:
         """Read the uploaded bytes again with corrections, as a new version."""
-        services.reread(self.get_object(), validated(RereadSerializer, request)["recipe"], by=caller(request))
+        uploads.reread(self.get_object(), validated(RereadSerializer, request)["recipe"], by=caller(request))
         return self.retrieve(request)
 
     @gives_bytes
     @action(detail=True)
     def original(self, request: Request, pk: str) -> FileResponse:
         """The bytes that were uploaded."""
-        return original_file(self.get_object())
+        dataset = self.get_object()
+        return attachment(dataset.file_name, dataset.file.open("rb"))
 
 
 class VersionViewSet(ReadOnlyModelViewSet):
@@ -97,28 +90,22 @@ class VersionViewSet(ReadOnlyModelViewSet):
     @action(detail=True)
     def csv(self, request: Request, pk: str) -> FileResponse:
         """The data as it was read, as clean CSV."""
-        return recording_file(services.version_recording(self.get_object()), "csv")
+        return as_csv(self.get_object().load())
 
     @gives_bytes
     @action(detail=True)
     def parquet(self, request: Request, pk: str) -> FileResponse:
         """The data as it was read, with its units and segments."""
-        return recording_file(services.version_recording(self.get_object()), "parquet")
+        return as_parquet(self.get_object().load())
 
 
-class ShareViewSet(mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, GenericViewSet):
+class DatasetShareFilter(filters.FilterSet):
+    dataset = id_filter("subject")
+
+
+class DatasetShareViewSet(ShareViewSet):
     """Who else may read the datasets of the caller's teams."""
 
-    queryset = DatasetShare.objects.none()
+    queryset = DatasetShare.objects.all()
     serializer_class = DatasetShareSerializer
-    filterset_class = ByDataset
-
-    def get_queryset(self) -> QuerySet[DatasetShare]:
-        return DatasetShare.objects.visible_to(self.request.user).select_related("recipient")
-
-    def perform_create(self, serializer: BaseSerializer) -> None:
-        given = serializer.validated_data
-        serializer.instance = services.share(given["dataset"], given["recipient"]["slug"], by=caller(self.request))
-
-    def perform_destroy(self, share: DatasetShare) -> None:
-        services.unshare(share, by=caller(self.request))
+    filterset_class = DatasetShareFilter

@@ -1,14 +1,12 @@
 """Load the simulated plants."""
 
-import pkgutil
-from importlib import import_module
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
 
 from modeshift.errors import InputError
-from modeshift_server import demo
+from modeshift_server.demo import double_well, fields, wind_tunnel
 from modeshift_server.teams.access import audit
 from modeshift_server.teams.models import AuditEntry, Role, User
 
@@ -24,10 +22,9 @@ class Command(BaseCommand):
         if by is None or team is None:
             raise CommandError("The demo needs an operator who is the admin of a team. Run `modeshift serve` first.")
         loaded = set(AuditEntry.objects.filter(action=LOADED).values_list("target", flat=True))
-        names = [f"{demo.__name__}.{module.name}" for module in pkgutil.iter_modules(demo.__path__)]
-        plants = [import_module(name) for name in names if name.rpartition(".")[2] not in loaded]
-        for plant in sorted(plants, key=lambda plant: not hasattr(plant, "FIRST")):
-            name = plant.__name__.rpartition(".")[2]
+        for plant in (wind_tunnel, double_well, fields):
+            if (name := plant.__name__.rpartition(".")[2]) in loaded:
+                continue
             try:
                 with transaction.atomic():
                     plant.load(team, by)

@@ -2,16 +2,19 @@ from typing import Any
 
 from rest_framework import serializers
 
+from modeshift_server.api.fields import BoundedDict, BoundedList, ScopedField, TeamField
 from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.modes.models import Mode
+from modeshift_server.modes.services import MAX_CONDITIONS
 from modeshift_server.modes.stretches import MAX_STRETCHES
-from modeshift_server.teams.fields import ScopedField, TeamField
 
 MAX_PARTS = 500
 
 
 def conditions_field() -> serializers.DictField:
-    return serializers.DictField(child=serializers.FloatField(), required=False, help_text='Such as {"Mach": 0.85}.')
+    return BoundedDict(
+        child=serializers.FloatField(), most=MAX_CONDITIONS, required=False, help_text='Such as {"Mach": 0.85}.'
+    )
 
 
 class OnVersionSerializer(serializers.Serializer):
@@ -19,11 +22,11 @@ class OnVersionSerializer(serializers.Serializer):
 
 
 class PartSerializer(OnVersionSerializer):
-    stretches = serializers.ListField(
-        child=serializers.ListField(child=serializers.IntegerField(min_value=0), min_length=2, max_length=2),
+    stretches = BoundedList(
+        child=BoundedList(child=serializers.IntegerField(min_value=0), min_length=2, most=2),
         required=False,
         min_length=1,
-        max_length=MAX_STRETCHES,
+        most=MAX_STRETCHES,
         help_text="[start, stop) ranges of rows, counted from 0. By default, every row.",
     )
 
@@ -53,7 +56,7 @@ class NewModeSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=200)
     description = serializers.CharField(max_length=10_000, allow_blank=True, default="")
     conditions = conditions_field()
-    parts = serializers.ListField(child=PartSerializer(), max_length=MAX_PARTS)
+    parts = BoundedList(child=PartSerializer(), most=MAX_PARTS)
 
     def validate_parts(self, parts: list[dict[str, Any]]) -> list[dict[str, Any]]:
         if len({part["version"] for part in parts}) < len(parts):

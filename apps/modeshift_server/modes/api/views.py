@@ -11,8 +11,8 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 from rest_framework.viewsets import ModelViewSet
 
-from modeshift_server.datasets.api.views import gives_bytes, gives_csv, validated
-from modeshift_server.datasets.downloads import recording_file
+from modeshift_server.api.views import NO_PUT, gives_bytes, gives_csv, id_filter, validated
+from modeshift_server.datasets.downloads import as_csv, as_parquet
 from modeshift_server.modes import drafts, services
 from modeshift_server.modes.api.serializers import (
     ModeFromRuleSerializer,
@@ -31,7 +31,7 @@ from modeshift_server.teams.access import caller
 class ModeFilter(filters.FilterSet):
     team = filters.CharFilter("team__slug")
     search = filters.CharFilter("name", "icontains")
-    dataset = filters.NumberFilter("parts__version__dataset", distinct=True, min_value=1, max_value=2**53)
+    dataset = id_filter("parts__version__dataset", distinct=True)
 
     class Meta:
         model = Mode
@@ -42,7 +42,7 @@ class ModeViewSet(ModelViewSet):
     queryset = Mode.objects.none()
     serializer_class = ModeSerializer
     filterset_class = ModeFilter
-    http_method_names = ["get", "post", "patch", "delete", "head", "options"]
+    http_method_names = NO_PUT
 
     def get_queryset(self) -> QuerySet[Mode]:
         return Mode.objects.visible_to(self.request.user).with_parts()
@@ -107,13 +107,13 @@ class ModeViewSet(ModelViewSet):
     @gives_csv
     @action(detail=True)
     def csv(self, request: Request, pk: str) -> FileResponse:
-        return recording_file(mode_recording(self.get_object()), "csv")
+        return as_csv(mode_recording(self.get_object()))
 
     @gives_bytes
     @action(detail=True)
     def parquet(self, request: Request, pk: str) -> FileResponse:
         """The mode's rows, with their units, segments and conditions."""
-        return recording_file(mode_recording(self.get_object()), "parquet")
+        return as_parquet(mode_recording(self.get_object()))
 
 
 def _mask(part: dict[str, Any]) -> Mask:

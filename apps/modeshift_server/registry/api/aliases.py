@@ -9,14 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ReadOnlyModelViewSet
 
-from modeshift_server.datasets.api.views import validated
+from modeshift_server.api.fields import ScopedField, name_of
+from modeshift_server.api.views import id_filter, validated
 from modeshift_server.modes.models import Mode
 from modeshift_server.registry import aliases
-from modeshift_server.registry.api.serializers import name_of
 from modeshift_server.registry.models import AliasEntry, AliasRequest, ModelVersion
-from modeshift_server.registry.search import id_filter
 from modeshift_server.teams.access import caller
-from modeshift_server.teams.fields import ScopedField
 
 
 class MoveSerializer(serializers.ModelSerializer):

@@ -14,8 +14,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 
-from modeshift_server.datasets.api.views import gives_bytes, validated
-from modeshift_server.registry import aliases, files, services, shares
+from modeshift_server.api.shares import ShareViewSet
+from modeshift_server.api.views import NO_PUT, attachment, gives_bytes, id_filter, validated
+from modeshift_server.registry import aliases, files, publishing, services
 from modeshift_server.registry.api.serializers import (
     ModelShareSerializer,
     ReferenceSerializer,
@@ -24,14 +25,8 @@ from modeshift_server.registry.api.serializers import (
     VersionUploadSerializer,
 )
 from modeshift_server.registry.models import ModelShare, ModelVersion, RegisteredModel
-from modeshift_server.registry.search import ModelFilter, VersionFilter, id_filter
+from modeshift_server.registry.search import ModelFilter, VersionFilter
 from modeshift_server.teams.access import caller
-
-NO_PUT = ["get", "post", "patch", "delete", "head", "options"]
-
-
-def attachment(name: str, content: bytes, content_type: str = "application/octet-stream") -> FileResponse:
-    return FileResponse(io.BytesIO(content), as_attachment=True, filename=name, content_type=content_type)
 
 
 class ModelViewSet(mixins.UpdateModelMixin, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
@@ -66,7 +61,7 @@ class VersionViewSet(viewsets.ModelViewSet):
     @extend_schema(request={MultiPartParser.media_type: VersionUploadSerializer}, responses={201: VersionSerializer})
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """Publish a model file that was made elsewhere."""
-        version = services.upload(by=caller(request), **validated(VersionUploadSerializer, request))
+        version = publishing.upload(by=caller(request), **validated(VersionUploadSerializer, request))
         return Response(self._shown(version), status.HTTP_201_CREATED)
 
     def perform_update(self, serializer: BaseSerializer) -> None:
@@ -80,43 +75,35 @@ class VersionViewSet(viewsets.ModelViewSet):
     @action(detail=False)
     def resolve(self, request: Request) -> Response:
         """The version that an alias means in a mode, now or at an earlier time."""
-        query = ReferenceSerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        return Response(self._shown(aliases.resolve(user=request.user, **query.validated_data)))
+        return Response(self._shown(aliases.resolve(user=request.user, **validated(ReferenceSerializer, request))))
 
     @gives_bytes
     @action(detail=True)
     def file(self, request: Request, pk: str) -> FileResponse:
         """The .msm model file."""
-        return attachment(*files.download(self.get_object(), by=caller(request)))
+        return self._download(onnx=False)
 
     @gives_bytes
     @action(detail=True)
     def onnx(self, request: Request, pk: str) -> FileResponse:
         """A zip of model.onnx and check.json."""
-        return attachment(*files.download(self.get_object(), by=caller(request), onnx=True))
+        return self._download(onnx=True)
+
+    def _download(self, *, onnx: bool) -> FileResponse:
+        name, content = files.download(self.get_object(), by=caller(self.request), onnx=onnx)
+        return attachment(name, io.BytesIO(content))
 
     def _shown(self, version: ModelVersion) -> dict[str, Any]:
         return self.get_serializer(self.get_queryset().get(pk=version.pk)).data
 
 
 class ShareFilter(filters.FilterSet):
-    model = id_filter()
+    model = id_filter("subject")
 
 
-class ShareViewSet(mixins.ListModelMixin, mixins.CreateModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
+class ModelShareViewSet(ShareViewSet):
     """Who else may use the models of the caller's teams."""
 
-    queryset = ModelShare.objects.none()
+    queryset = ModelShare.objects.all()
     serializer_class = ModelShareSerializer
     filterset_class = ShareFilter
-
-    def get_queryset(self) -> QuerySet[ModelShare]:
-        return ModelShare.objects.visible_to(self.request.user).select_related("recipient")
-
-    def perform_create(self, serializer: BaseSerializer) -> None:
-        given = dict(serializer.validated_data)
-        serializer.instance = shares.share(slug=given.pop("recipient")["slug"], by=caller(self.request), **given)
-
-    def perform_destroy(self, share: ModelShare) -> None:
-        shares.unshare(share, by=caller(self.request))

@@ -1,13 +1,10 @@
 from rest_framework import serializers
 
+from modeshift_server.api.fields import BoundedList, ScopedField, TeamField, name_of
+from modeshift_server.api.shares import ShareSerializer
 from modeshift_server.modes.models import Mode
 from modeshift_server.registry.models import AliasEntry, ModelShare, ModelVersion, RegisteredModel
-from modeshift_server.teams.fields import ScopedField, TeamField
-
-
-def name_of(source: str | None = None) -> serializers.CharField:
-    """A related row as its name, or null."""
-    return serializers.CharField(source=source, read_only=True, allow_null=True)
+from modeshift_server.registry.services import MAX_TAGS
 
 
 class AliasInUseSerializer(serializers.ModelSerializer):
@@ -30,17 +27,8 @@ class VersionSerializer(serializers.ModelSerializer):
         read_only_fields = (
             *("id", "reference", "team", "model", "name", "number", "mode", "mode_name", "aliases", "parent"),
             *("parent_snapshot", "checksum", "kind", "structure", "inputs", "outputs", "sample_time", "conditions"),
-            *(
-                "simulated",
-                "contains_rows",
-                "exportable",
-                "origin",
-                "verdict",
-                "grade",
-                "scores",
-                "warnings",
-                "created",
-            ),
+            *("simulated", "contains_rows", "exportable", "origin", "verdict", "grade", "scores", "warnings"),
+            *("size", "created"),
         )
         fields = (*read_only_fields, "note", "archived")
 
@@ -60,7 +48,7 @@ class ReferenceSerializer(serializers.Serializer):
     at = serializers.DateTimeField(default=None, help_text="The version that it meant at this time.")
 
 
-class TagsField(serializers.ListField):
+class TagsField(BoundedList):
     child = serializers.CharField(max_length=50)
 
     def get_attribute(self, model: RegisteredModel) -> list[str]:
@@ -69,7 +57,7 @@ class TagsField(serializers.ListField):
 
 class RegisteredModelSerializer(serializers.ModelSerializer):
     team = TeamField(read_only=True)
-    tags = TagsField(required=False)
+    tags = TagsField(most=MAX_TAGS, required=False)
     version_count = serializers.IntegerField(read_only=True, allow_null=True)
     latest = serializers.IntegerField(source="latest.pk", read_only=True, allow_null=True)
     aliases = AliasInUseSerializer(many=True, read_only=True)
@@ -81,11 +69,8 @@ class RegisteredModelSerializer(serializers.ModelSerializer):
         validators = ()
 
 
-class ModelShareSerializer(serializers.ModelSerializer):
-    model = ScopedField(queryset=RegisteredModel.objects.all())
-    recipient = serializers.CharField(
-        source="recipient.slug", allow_null=True, help_text="A team's slug, or null for everyone on the server."
-    )
+class ModelShareSerializer(ShareSerializer):
+    model = ScopedField(source="subject", queryset=RegisteredModel.objects.all())
 
     class Meta:
         model = ModelShare

@@ -10,16 +10,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
-from modeshift_server.datasets.api.views import validated
+from modeshift_server.api.fields import BoundedDict, TeamField
+from modeshift_server.api.views import validated
 from modeshift_server.jobs.models import Job
 from modeshift_server.modes.models import Mode
 from modeshift_server.registry.family import family
 from modeshift_server.registry.models import ModelVersion, RegisteredModel
-from modeshift_server.runs.api.serializers import BatchSerializer
+from modeshift_server.runs.api.serializers import MAX_SETTINGS, BatchSerializer, ids
 from modeshift_server.runs.matrix import Matrix
 from modeshift_server.runs.migrating import best_base, migrate_to_modes
 from modeshift_server.teams.access import caller
-from modeshift_server.teams.fields import ScopedField, TeamField
 
 
 class WhoseModesSerializer(serializers.Serializer):
@@ -27,8 +27,8 @@ class WhoseModesSerializer(serializers.Serializer):
 
 
 class MigrationOrderSerializer(WhoseModesSerializer):
-    modes = ScopedField(queryset=Mode.objects.all(), many=True, default=list, help_text="By default, all that suit.")
-    params = serializers.DictField(default=dict)
+    modes = ids(Mode, "By default, all that suit.")
+    params = BoundedDict(most=MAX_SETTINGS, default=dict)
 
 
 class CellSerializer(serializers.Serializer):
@@ -37,6 +37,7 @@ class CellSerializer(serializers.Serializer):
     state = serializers.CharField(help_text="unfit, empty, waiting, failed, scored, or own (the version's own mode).")
     fit = serializers.FloatField(allow_null=True, help_text="In free run, of the weakest output, in percent.")
     grade = serializers.CharField()
+    seen = serializers.BooleanField(help_text="The version was made from some of these rows, so the fit may flatter.")
     diverged = serializers.BooleanField()
     scores = serializers.ListField(child=serializers.DictField())
     run = serializers.IntegerField(source="run.pk", allow_null=True)
@@ -85,9 +86,7 @@ class ModelActions(_Visible):
     @action(detail=True)
     def matrix(self, request: Request, pk: str) -> Response:
         """Each version's free-run score on each of a team's modes."""
-        model, asked = self.get_object(), WhoseModesSerializer(data=request.query_params, context={"request": request})
-        asked.is_valid(raise_exception=True)
-        return _shown(Matrix.of_model(model, asked.validated_data["team"]))
+        return _shown(Matrix.of_model(self.get_object(), validated(WhoseModesSerializer, request)["team"]))
 
     @extend_schema(request=WhoseModesSerializer, responses={202: BatchSerializer})
     @matrix.mapping.post

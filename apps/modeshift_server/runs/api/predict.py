@@ -13,9 +13,11 @@ from rest_framework.viewsets import GenericViewSet, ViewSet
 
 from modeshift.core.prediction import Horizon
 from modeshift.core.result import plain
+from modeshift.data.limits import MAX_COLUMNS
 from modeshift.data.recording import Array, Recording, quoted
 from modeshift.errors import InputError
-from modeshift_server.datasets.api.views import validated
+from modeshift_server.api.fields import BoundedDict
+from modeshift_server.api.views import validated
 from modeshift_server.registry.aliases import resolve
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs import services
@@ -50,8 +52,10 @@ class HorizonField(serializers.Field):
 
 
 class RowsSerializer(serializers.Serializer):
-    columns = serializers.DictField(child=ColumnField(), required=False, help_text="Each signal's values, by name.")
-    units = serializers.DictField(child=serializers.CharField(allow_null=True), default=dict)
+    columns = BoundedDict(
+        child=ColumnField(), most=MAX_COLUMNS, required=False, help_text="Each signal's values, by name."
+    )
+    units = BoundedDict(child=serializers.CharField(allow_null=True), most=MAX_COLUMNS, default=dict)
     sample_time_s = serializers.FloatField(default=None, allow_null=True)
     file = serializers.FileField(required=False, help_text="In place of `columns`: any file that can be uploaded.")
     horizon = HorizonField(default="free")

@@ -1,5 +1,6 @@
-"""Runs and batches. Cancel them and read their logs under /jobs/, by the same id."""
+"""Runs and batches. Cancel them, delete them and read their logs under /jobs/, by the same id."""
 
+import io
 from typing import Any
 
 from django.db.models import QuerySet
@@ -14,10 +15,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet, ReadOnlyModelViewSet
 
-from modeshift_server.datasets.api.views import gives_csv, validated
+from modeshift_server.api.views import attachment, gives_csv, id_filter, validated
 from modeshift_server.jobs.models import BATCH, Job, State
-from modeshift_server.registry.api.models import attachment
-from modeshift_server.registry.search import id_filter
 from modeshift_server.runs import batches, services
 from modeshift_server.runs.api.serializers import BatchOrderSerializer, BatchSerializer, OrderSerializer, RunSerializer
 from modeshift_server.runs.models import Run
@@ -66,8 +65,7 @@ class RunViewSet(ReadOnlyModelViewSet):
     @action(detail=True)
     def result(self, request: Request, pk: str) -> FileResponse:
         """The same as the command line's result.json."""
-        file = self._succeeded().result_file.open("rb")
-        return FileResponse(file, as_attachment=True, filename=f"result-{pk}.json", content_type="application/json")
+        return attachment(f"result-{pk}.json", self._succeeded().result_file.open("rb"), "application/json")
 
     @extend_schema(responses={(200, "text/html"): OpenApiTypes.STR})
     @action(detail=True)
@@ -76,7 +74,7 @@ class RunViewSet(ReadOnlyModelViewSet):
         from modeshift.evaluation.report import render_report
 
         result: Any = self._succeeded().result
-        return attachment(f"report-{pk}.html", render_report(result).encode(), "text/html; charset=utf-8")
+        return attachment(f"report-{pk}.html", io.BytesIO(render_report(result).encode()), "text/html; charset=utf-8")
 
     @gives_csv
     @action(detail=True)
@@ -84,8 +82,7 @@ class RunViewSet(ReadOnlyModelViewSet):
         run = self._succeeded()
         if not run.has_prediction:
             raise NotFound("This run gave no prediction.")
-        file = run.prediction_file.open("rb")
-        return FileResponse(file, as_attachment=True, filename=f"prediction-{pk}.csv", content_type="text/csv")
+        return attachment(f"prediction-{pk}.csv", run.prediction_file.open("rb"), "text/csv")
 
     def _succeeded(self) -> Run:
         run = self.get_object()

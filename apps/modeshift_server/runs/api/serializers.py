@@ -2,24 +2,28 @@ from typing import Any
 
 from rest_framework import serializers
 
+from modeshift.data.limits import MAX_COLUMNS
+from modeshift_server.api.fields import BoundedDict, BoundedList, ScopedField, TeamField, name_of
 from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.jobs.api import JobSerializer
 from modeshift_server.jobs.models import Job
 from modeshift_server.modes.models import Mode
-from modeshift_server.registry.api.serializers import name_of
 from modeshift_server.registry.models import ModelVersion
-from modeshift_server.runs.batches import batch_runs
+from modeshift_server.runs.batches import MAX_RUNS, batch_runs
 from modeshift_server.runs.models import Run
 from modeshift_server.runs.services import MAX_SEED, Order
-from modeshift_server.teams.fields import ScopedField, TeamField
+
+MAX_SETTINGS = 200
 
 
-def ids(model: Any, help_text: str) -> ScopedField:
-    return ScopedField(queryset=model.objects.all(), many=True, default=list, help_text=help_text)
+def ids(model: Any, help_text: str) -> serializers.ListField:
+    return BoundedList(
+        child=ScopedField(queryset=model.objects.all()), most=MAX_RUNS, default=list, help_text=help_text
+    )
 
 
 def names() -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(trim_whitespace=False), default=list, max_length=5000)
+    return BoundedList(child=serializers.CharField(trim_whitespace=False), most=MAX_COLUMNS, default=list)
 
 
 class OrderSerializer(serializers.Serializer):
@@ -32,7 +36,7 @@ class OrderSerializer(serializers.Serializer):
     models = ids(ModelVersion, "Model versions. Given any, the inputs and outputs are theirs.")
     inputs = names()
     outputs = names()
-    params = serializers.DictField(default=dict, help_text="As the plugin's schema says.")
+    params = BoundedDict(most=MAX_SETTINGS, default=dict, help_text="As the plugin's schema says.")
     seed = serializers.IntegerField(min_value=0, max_value=MAX_SEED, default=0)
     name = serializers.CharField(max_length=200, default="", allow_blank=True, help_text="The model that it joins.")
     mode = ScopedField(queryset=Mode.objects.all(), default=None, allow_null=True, help_text="The new version's mode.")
@@ -46,8 +50,11 @@ class OrderSerializer(serializers.Serializer):
 
 class BatchOrderSerializer(OrderSerializer):
     each = serializers.BooleanField(default=False, help_text="One job for each mode and dataset.")
-    grid = serializers.DictField(
-        child=serializers.ListField(min_length=1), default=dict, help_text="One job for each combination of parameters."
+    grid = BoundedDict(
+        child=BoundedList(min_length=1, most=MAX_RUNS),
+        most=MAX_SETTINGS,
+        default=dict,
+        help_text="One job for each combination of parameters.",
     )
 
 
@@ -72,7 +79,7 @@ class RunSerializer(serializers.ModelSerializer):
             *("id", "team", "title", "label", "batch", "state", "done", "progress", "message", "error", "seconds"),
             *("plugin", "role", "data", "test", "models", "inputs", "outputs", "params", "seed", "mode", "software"),
             *("verdict", "grade", "scores", "version", "has_prediction", "reproduces", "reproduced"),
-            *("created", "created_by"),
+            *("size", "created", "created_by"),
         )
 
 

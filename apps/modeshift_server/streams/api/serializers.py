@@ -4,12 +4,12 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from modeshift.core.result import plain
+from modeshift_server.api.fields import ScopedField, TeamField, name_of
 from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.modes.models import Mode
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.streams.follower import Status
 from modeshift_server.streams.models import Alarm, Following, Sample, Stream, unpack
-from modeshift_server.teams.fields import ScopedField, TeamField
 
 COUNTED = (Status.ACCEPTED, Status.WARM_UP, Status.SKIPPED, Status.LATE, "gaps")
 NEXT = "The prediction for the coming sample, with the inputs held. Null during a warm-up."
@@ -38,18 +38,29 @@ class StartStreamSerializer(serializers.Serializer):
 
 class StreamSerializer(serializers.ModelSerializer):
     team = TeamField(read_only=True)
-    created_by = serializers.CharField(read_only=True, allow_null=True)
+    created_by = name_of()
     version = serializers.IntegerField(source="parent_id", read_only=True, allow_null=True)
     replay_rows = serializers.SerializerMethodField(help_text="Null for a stream of live samples.")
     last = serializers.SerializerMethodField(help_text="The newest sample's step or time: where to resume.")
-    counts = serializers.SerializerMethodField(help_text="Of stored samples by status, and of gaps.")
+    counts = serializers.SerializerMethodField(help_text="Of all samples so far by status, and of gaps.")
     next = serializers.SerializerMethodField(help_text=NEXT)
 
     class Meta:
         model = Stream
         fields = read_only_fields = (
             *("id", "team", "name", "version", "following", "inputs", "outputs", "sample_time", "replay_rows"),
-            *("received", "counts", "last", "last_received", "next", "warning", "created", "created_by"),
+            *(
+                "received",
+                "dropped",
+                "capacity",
+                "counts",
+                "last",
+                "last_received",
+                "next",
+                "warning",
+                "created",
+                "created_by",
+            ),
         )
 
     def get_replay_rows(self, stream: Stream) -> int | None:

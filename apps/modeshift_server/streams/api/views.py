@@ -5,14 +5,14 @@ from django_filters import rest_framework as filters
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
 from rest_framework import mixins, status
 from rest_framework.decorators import action
-from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ReadOnlyModelViewSet
 
 from modeshift.core.result import plain
 from modeshift.data.recording import quoted
-from modeshift_server.datasets.api.views import validated
+from modeshift_server.api.parsers import JSONParser
+from modeshift_server.api.views import id_filter, validated
 from modeshift_server.registry.api.serializers import VersionSerializer
 from modeshift_server.streams import services
 from modeshift_server.streams.api import serializers
@@ -36,7 +36,7 @@ class NanParser(JSONParser):
 
 class StreamFilter(filters.FilterSet):
     team = filters.CharFilter("team__slug")
-    version = filters.NumberFilter("parent", min_value=1, max_value=2**53)
+    version = id_filter("parent")
     name = filters.CharFilter()
 
 
@@ -63,7 +63,7 @@ class StreamViewSet(mixins.DestroyModelMixin, ReadOnlyModelViewSet):
     @extend_schema(responses=serializers.SampleSerializer(many=True), filters=False)
     @action(detail=True, parser_classes=[NanParser])
     def samples(self, request: Request, pk: str) -> Response:
-        """Every stored sample, oldest first."""
+        """The samples that are kept, oldest first."""
         return self._page(serializers.SampleSerializer, self.get_object().samples.all())
 
     @extend_schema(request=POSTED, responses=serializers.ReceiptSerializer)

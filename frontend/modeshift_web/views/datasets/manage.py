@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from modeshift_server.datasets import services
 from modeshift_server.datasets.models import Dataset
 from modeshift_server.jobs.services import cancel_job
+from modeshift_server.teams import sharing
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
 from modeshift_web.forms.datasets import DatasetForm
@@ -18,7 +19,7 @@ from modeshift_web.views.rights import rights
 
 def settings(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = visible_dataset(request, pk)
-    services.require_owner(dataset, caller(request), Role.EDITOR)
+    sharing.require_owner(dataset, caller(request), Role.EDITOR)
     action = request.POST.get("action")
     form = DatasetForm(request.POST if action == "save" else None, initial=vars(dataset))
     if form.is_valid():
@@ -45,9 +46,9 @@ def _act(request: HttpRequest, dataset: Dataset, action: str) -> HttpResponse:
             cancel_job(dataset.job, by=user)
             return redirect(dataset)
         case "share":
-            services.share(dataset, request.POST.get("recipient", "").strip(), by=user)
+            sharing.share(dataset, request.POST.get("recipient", "").strip(), by=user)
         case "share-all":
-            services.share(dataset, None, by=user)
+            sharing.share(dataset, None, by=user)
         case "unshare":
-            services.unshare(get_object_or_404(dataset.shares, pk=whole_number(request.POST.get("share", ""))), by=user)
+            sharing.unshare(get_object_or_404(dataset.shares, pk=whole_number(request.POST.get("share", ""))), by=user)
     return redirect("dataset-settings", dataset.pk)

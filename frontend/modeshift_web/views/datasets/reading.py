@@ -9,8 +9,9 @@ from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 
 from modeshift.data.recipe import Recipe
-from modeshift_server.datasets import services
+from modeshift_server.datasets import uploads
 from modeshift_server.datasets.models import DatasetVersion
+from modeshift_server.teams import sharing
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
 from modeshift_web.forms.common import refusals
@@ -29,14 +30,14 @@ def upload(request: HttpRequest) -> HttpResponse:
     teams_to_create_in(request, "Uploading")
     form = UploadForm(user, request.POST or None, request.FILES or None)
     options = RecipeForm(request.POST or None)
-    context = {"form": form, "options": options, "limit": services.upload_limit()}
+    context = {"form": form, "options": options, "limit": uploads.upload_limit()}
     if request.method != "POST":
         return render(request, "datasets/upload.html", context)
     if form.is_valid() and options.is_valid():
         given = form.cleaned_data
         recipe = Recipe(**(given["like"].recipe if given["like"] else {}) | options.values)
         with refusals(form):
-            made = services.upload(
+            made = uploads.upload(
                 given["files"], team=given["team"], by=user, recipe=recipe, simulated=given["simulated"]
             )
             if len(made) == 1:
@@ -54,7 +55,7 @@ def check(request: HttpRequest, pk: int) -> HttpResponse:
     form = RecipeForm(request.POST or None, initial=recipe, version=version)
     columns = column_forms(version, request.POST or None)
     if request.method == "POST":
-        services.require_owner(dataset, caller(request), Role.EDITOR)
+        sharing.require_owner(dataset, caller(request), Role.EDITOR)
     if all(each.is_valid() for each in (form, *columns)):
         corrections = dict(form.values)
         for column in columns:
@@ -63,7 +64,7 @@ def check(request: HttpRequest, pk: int) -> HttpResponse:
             messages.info(request, "Nothing was changed.")
             return redirect(dataset)
         with refusals(form):
-            if new := services.reread(dataset, Recipe(**corrections), by=caller(request)):
+            if new := uploads.reread(dataset, Recipe(**corrections), by=caller(request)):
                 messages.success(request, f"Read again as version {new.number}.")
             return redirect(dataset)
     context = {
@@ -78,7 +79,7 @@ def check(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _preview(version: DatasetVersion) -> dict[str, Any]:
     """The first rows as they were read, and the last."""
-    data = services.version_recording(version, version.names[:PREVIEW_COLUMNS])
+    data = version.load(version.names[:PREVIEW_COLUMNS])
     timeline = Timeline(data)
     rows = sorted({*range(min(PREVIEW_ROWS, len(data))), len(data) - 1})
     return {

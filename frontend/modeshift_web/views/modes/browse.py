@@ -6,7 +6,6 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from modeshift_server.datasets.services import version_recording
 from modeshift_server.modes import services
 from modeshift_server.modes.models import Mode, Part
 from modeshift_server.modes.statistics import differences, spreads
@@ -86,7 +85,7 @@ def _act(request: HttpRequest, mode: Mode, action: str) -> HttpResponse:
 
 
 def _stretches(part: Part) -> list[dict[str, Any]]:
-    timeline = Timeline(version_recording(part.version, ()))
+    timeline = Timeline(part.version.load(()))
     return [
         {"key": f"{start}-{stop}", "start": timeline.text(start), "end": timeline.text(stop - 1), "rows": stop - start}
         for start, stop in part.stretches[:MOST_STRETCHES]

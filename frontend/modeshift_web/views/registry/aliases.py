@@ -8,10 +8,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from modeshift_server.registry import aliases
-from modeshift_server.registry.access import require_owner
 from modeshift_server.registry.models import AliasEntry, AliasRequest
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
+from modeshift_server.teams.sharing import require_owner
 from modeshift_web.forms.common import refusals
 from modeshift_web.forms.registry import ApprovalForm, MomentForm, ReasonForm
 from modeshift_web.ids import pick

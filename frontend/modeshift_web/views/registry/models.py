@@ -5,13 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from modeshift_server.paging import IdPaginator
-from modeshift_server.registry import services, shares
-from modeshift_server.registry.access import require_owner
+from modeshift_server.registry import publishing, services
 from modeshift_server.registry.family import family
 from modeshift_server.registry.models import AliasRequest, ModelVersion, RegisteredModel, Tag
 from modeshift_server.registry.search import ModelFilter
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
+from modeshift_server.teams.sharing import require_owner, share, unshare
 from modeshift_web.forms.common import refusals
 from modeshift_web.forms.registry import DetailsForm, ShareForm, UploadForm
 from modeshift_web.ids import whole_number
@@ -63,7 +63,7 @@ def upload(request: HttpRequest) -> HttpResponse:
     form = UploadForm(user, request.POST or None, request.FILES or None)
     if form.is_valid():
         with refusals(form):
-            return redirect(services.upload(by=user, **form.cleaned_data))
+            return redirect(publishing.upload(by=user, **form.cleaned_data))
     return render(request, "registry/upload.html", {"form": form})
 
 
@@ -81,7 +81,7 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
     elif sharing.is_valid():
         with refusals(sharing):
             recipient = None if action == "share-all" else request.POST.get("recipient", "").strip()
-            shares.share(model, recipient, by=user, **sharing.cleaned_data)
+            share(model, recipient, by=user, **sharing.cleaned_data)
             return redirect("model-settings", pk)
     elif action:
         with refusal_shown(request):
@@ -107,6 +107,6 @@ def _act(request: HttpRequest, model: RegisteredModel, action: str) -> HttpRespo
             services.update_model(model, by=user, archived=action == "archive")
             return redirect(model)
         case "unshare":
-            shares.unshare(get_object_or_404(model.shares, pk=whole_number(request.POST.get("share", ""))), by=user)
+            unshare(get_object_or_404(model.shares, pk=whole_number(request.POST.get("share", ""))), by=user)
             return redirect("model-settings", model.pk)
     return None

@@ -6,12 +6,13 @@ from django.shortcuts import redirect, render
 
 from modeshift_server.paging import first
 from modeshift_server.registry import services
-from modeshift_server.registry.access import may_download, require_owner
+from modeshift_server.registry.access import may_download
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs.models import Run
 from modeshift_server.runs.services import reproduce
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
+from modeshift_server.teams.sharing import require_owner
 from modeshift_web.forms.registry import NoteForm
 from modeshift_web.ids import pick
 from modeshift_web.views.lookup import visible_version

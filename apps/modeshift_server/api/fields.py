@@ -1,4 +1,4 @@
-"""Serializer fields that resolve ids among the rows that the caller may see."""
+"""Serializer fields: ids among the rows that the caller may see, and collections of limited size."""
 
 from typing import Any
 
@@ -49,3 +49,30 @@ class TeamField(_Scoped, serializers.SlugRelatedField):
 
     def to_internal_value(self, data: Any) -> Team:
         return super().to_internal_value(serializers.SlugField().run_validation(data))
+
+
+class _Bounded(serializers.Field):
+    """Counts before it checks each item. DRF's own `max_length` does so after, at a query an id."""
+
+    def __init__(self, *, most: int, **kwargs: Any) -> None:
+        self.most = most
+        super().__init__(**kwargs)
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, list | dict) and len(data) > self.most:
+            raise serializers.ValidationError(f"Give at most {self.most:,}; got {len(data):,}.")
+        return super().to_internal_value(data)
+
+
+class BoundedList(_Bounded, serializers.ListField):
+    def __init__(self, *, most: int, **kwargs: Any) -> None:
+        super().__init__(most=most, max_length=most, **kwargs)  # For the schema.
+
+
+class BoundedDict(_Bounded, serializers.DictField):
+    pass
+
+
+def name_of(source: str | None = None) -> serializers.CharField:
+    """A related row as its name, or null."""
+    return serializers.CharField(source=source, read_only=True, allow_null=True)
