@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import model_validator
 
 from modeshift.core.lags import MAX_LAG
-from modeshift.core.model import Floats, Ints, Model, check_shapes
+from modeshift.core.model import Floats, Ints, check_shapes
 from modeshift.core.profile import stat
+from modeshift.core.tape import TapeModel
 from modeshift.data.recording import Array
+from modeshift.narx.kernels import fit_state
 from modeshift.narx.training import STATE_PRECISION
 from modeshift.narx.wiring import Wiring
 
@@ -23,7 +24,7 @@ WINDOW = 64
 """The most measured rows from which a state is estimated."""
 
 
-class StateSpace(Model):
+class StateSpace(TapeModel):
     """[y[k], x[k+1]] = second @ [r, 1, tanh(first @ [r, 1])], where r = [x[k], delayed inputs], all standardised.
 
     Its state is the last rows of [u, y, x]. Measured outputs set the state in `start`, and are ignored afterwards.
@@ -77,54 +78,26 @@ class StateSpace(Model):
     def start(self, u: Array, y: Array) -> Array:
         # Rows whose delayed inputs would be guesses are used only if there are hardly any others.
         rows = min(WINDOW, max(len(u) - self._depth + 1, min(len(u), self.order + 2)))
-        before = np.zeros((self._depth, self._width))
-        before[:, : u.shape[1]] = u[np.arange(len(u) - rows - self._depth, len(u) - rows).clip(0)]
-        before[-1, -self.order :] = self.estimate(before, u[-rows:], y[-rows:])
-        return self.run(before.ravel(), u[-rows:])[0]
+        tape = np.zeros((self._depth + rows, self.width))
+        tape[:, : u.shape[1]] = u.take(np.arange(len(u) - len(tape), len(u)), 0, mode="clip")
+        self._fit(tape, y[-rows:])
+        return tape[rows:].ravel()
 
     def estimate(self, before: Array, u: Array, y: Array) -> Array:
-        """The likeliest x at the first row of `u` and `y`, by damped Gauss-Newton. `before` has the earlier inputs."""
-        known, spread = np.isfinite(y), self.noise * stat(self.profile.outputs, "scale")
-        nudges = 1e-6 * np.eye(self.order + 1, self.order, -1)
-        states = np.tile(before.ravel(), (self.order + 1, 1))
+        """The likeliest x at the first row of `u` and `y`. `before` is the tape's rows up to there."""
+        tape = np.vstack([before, np.zeros((len(u), self.width))])
+        tape[len(before) :, : u.shape[1]] = u
+        self._fit(tape, y)
+        return tape[len(before) - 1, -self.order :]
 
-        def misfit(x: Array) -> Array:
-            states[:, -self.order :] = x + nudges
-            errors = ((self._play(states, u[None])[1] - y) / spread)[:, known]
-            return np.hstack([errors, STATE_PRECISION**0.5 * (x + nudges)])
-
-        x, damping = np.zeros(self.order), 0.0
-        with np.errstate(all="ignore"):
-            errors = misfit(x)
-            for _ in range(20):
-                slopes, cost = (errors[1:] - errors[0]) / 1e-6, errors[0] @ errors[0]
-                curvature = slopes @ slopes.T
-                if not np.isfinite(curvature).all():
-                    break
-                curvature += (damping + 1e-14) * curvature.trace() * np.eye(self.order)
-                change = np.linalg.solve(curvature, slopes @ errors[0])
-                if change @ slopes @ errors[0] < 1e-4 * cost:
-                    break
-                trial = misfit(x - change)
-                if trial[0] @ trial[0] < cost:
-                    x, errors, damping = x - change, trial, damping / 10
-                else:
-                    damping = max(10 * damping, 1e-4)
-        return x
-
-    def step(self, state: Array, u: Array) -> tuple[Array, Array]:
-        tapes, predicted = self._play(state, u[:, None])
-        return tapes[:, 1:].reshape(state.shape), predicted[:, 0]
+    def fill(self, tapes: Array, predicted: Array) -> None:
+        self.wiring.fill(tapes, predicted)
 
     def observe(self, state: Array, y: Array) -> Array:
         return state.copy()
 
     def run(self, state: Array, u: Array, y: Array | None = None, *, trace: bool = False) -> tuple[Array, Array]:
-        tapes, predicted = self._play(state[None], u[None])
-        tape = tapes.ravel()
-        if trace:
-            return sliding_window_view(tape, len(state))[self._width :: self._width], predicted[0]
-        return tape[-len(state) :].copy(), predicted[0]
+        return super().run(state, u, trace=trace)
 
     def weights(self) -> Array:
         return np.concatenate([self.first.ravel(), self.second.ravel()])
@@ -134,17 +107,17 @@ class StateSpace(Model):
         return self.replace(first=first.reshape(self.first.shape), second=second.reshape(self.second.shape))
 
     def onnx_step(self, graph: Graph, state: Tensor, u: Tensor) -> tuple[Tensor, Tensor]:
-        size = self._depth * self._width
+        size = self._depth * self.width
         new = self.wiring.onnx(graph, graph.concat(state, u)[size - self.wiring.behind])
-        return graph.concat(state, u, new)[self._width : size + self._width], new[: len(self.outputs)]
+        return graph.concat(state, u, new)[self.width : size + self.width], new[: len(self.outputs)]
 
     @cached_property
     def wiring(self) -> Wiring:
-        columns = np.r_[self._width - self.order : self._width, self.columns]
+        columns = np.r_[self.width - self.order : self.width, self.columns]
         lags = np.r_[np.ones(self.order, np.intp), self.lags]
         centre = np.r_[stat(self.profile.channels, "mean"), np.zeros(self.order)]
         scale = np.r_[stat(self.profile.channels, "scale"), np.ones(self.order)]
-        return Wiring(self._width, columns, lags, self.first[None], self.second[None], self.ramps).unscaled(
+        return Wiring(self.width, columns, lags, self.first[None], self.second[None], self.ramps).unscaled(
             centre, scale
         )
 
@@ -153,9 +126,13 @@ class StateSpace(Model):
         return int(self.lags.max(initial=1))
 
     @cached_property
-    def _width(self) -> int:
+    def width(self) -> int:
         return len(self.profile.channels) + self.order
 
-    def _play(self, states: Array, u: Array) -> tuple[Array, Array]:
-        tapes, predicted = self.wiring.play(states, u)
-        return tapes, predicted[..., : len(self.profile.outputs)]
+    @cached_property
+    def _spread(self) -> Array:
+        return self.noise * stat(self.profile.outputs, "scale")
+
+    def _fit(self, tape: Array, y: Array) -> None:
+        wiring, measured = self.wiring, np.array(y, np.float64, order="C")
+        fit_state(tape, measured, self._spread, STATE_PRECISION, wiring.behind, wiring.first, wiring.second, self.ramps)

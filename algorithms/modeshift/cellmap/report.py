@@ -16,7 +16,7 @@ from modeshift.cellmap.forecast import Forecast
 from modeshift.cellmap.model import ArmaxModel, PolynomialModel
 from modeshift.cellmap.orbits import Orbit
 from modeshift.cellmap.risk import RUNS, Risk
-from modeshift.core.prediction import outside
+from modeshift.core.cautions import outside
 from modeshift.core.result import Grade, NextStep, Notice, Result, Table
 from modeshift.data.recording import Array, Recording
 from modeshift.evaluation.checks import check_data

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Self
@@ -36,12 +36,6 @@ class Composite(Model):
         return max(member.history for member in self.members)
 
     @cached_property
-    def _reads(self) -> list[list[int]]:
-        """Each member's inputs, as columns of [u, y]."""
-        names = (*self.inputs, *self.outputs)
-        return [[names.index(name) for name in member.inputs] for member in self.members]
-
-    @cached_property
     def _writes(self) -> list[list[int]]:
         """Each member's outputs, as columns of y."""
         return [[self.outputs.index(name) for name in member.outputs] for member in self.members]
@@ -51,16 +45,15 @@ class Composite(Model):
         sizes = [len(m.rest(stat(m.profile.inputs, "mean"), stat(m.profile.outputs, "mean"))) for m in self.members]
         return [slice(*ends) for ends in pairwise(np.cumsum([0, *sizes]))]
 
-    def _each(self, begin: Callable[[Model, Array, Array], Array], u: Array, y: Array) -> Array:
-        both = np.concatenate([u, np.where(np.isfinite(y), y, stat(self.profile.outputs, "mean"))], axis=-1)
-        wiring = zip(self.members, self._reads, self._writes, strict=True)
-        return np.concatenate([begin(member, both[..., reads], y[..., writes]) for member, reads, writes in wiring])
+    @abstractmethod
+    def _shares(self, u: Array, y: Array) -> Iterator[tuple[Model, Array, Array]]:
+        """Each member, with its own columns of measured rows."""
 
     def rest(self, u: Array, y: Array) -> Array:
-        return self._each(lambda member, u, y: member.rest(u, y), u, y)
+        return np.concatenate([member.rest(*own) for member, *own in self._shares(u, y)])
 
     def start(self, u: Array, y: Array) -> Array:
-        return self._each(lambda member, u, y: member.start(u, y), u, y)
+        return np.concatenate([member.start(*own) for member, *own in self._shares(u, y)])
 
     def step(self, state: Array, u: Array) -> tuple[Array, Array]:
         return self._combine(lambda i, u: self.members[i].step(state[:, self._spans[i]], u), u)
@@ -87,6 +80,16 @@ class Composite(Model):
         return self.replace(members=[m.with_weights(share) for m, share in zip(self.members, shares, strict=True)])
 
 
+def median(votes: Sequence[Array]) -> Array:
+    """NaN ranks last, so a minority that diverges is outvoted. Sorting whole arrays at a time beats `np.sort`."""
+    ranked: list[Array] = []
+    for vote in votes:
+        for i, other in enumerate(ranked):
+            ranked[i], vote = np.fmin(other, vote), np.maximum(other, vote)
+        ranked = [*ranked, vote][: len(votes) // 2 + 1]
+    return (ranked[(len(votes) - 1) // 2] + ranked[-1]) / 2
+
+
 class Committee(Composite):
     """The median of independent runs of members that have the same signals."""
 
@@ -101,15 +104,12 @@ class Committee(Composite):
     def describe(self) -> str:
         return f"Committee of {len(self.members)}: " + "; ".join(dict.fromkeys(m.describe() for m in self.members))
 
+    def _shares(self, u: Array, y: Array) -> Iterator[tuple[Model, Array, Array]]:
+        return ((member, u, y) for member in self.members)
+
     def _combine(self, advance: Advance, u: Array) -> tuple[Array, Array]:
         states, votes = zip(*(advance(i, u) for i in range(len(self.members))), strict=True)
-        # Sorting puts NaN last, so a minority that diverges is outvoted.
-        ranked = np.sort(np.stack(votes, axis=-1))
-        return np.concatenate(states, axis=-1), ranked[..., self._middle].mean(axis=-1)
-
-    @property
-    def _middle(self) -> list[int]:
-        return [(len(self.members) - 1) // 2, len(self.members) // 2]
+        return np.concatenate(states, axis=-1), median(votes)
 
     def output_depths(self) -> Indices:
         return np.max([member.output_depths() for member in self.members], axis=0)
@@ -145,6 +145,17 @@ class PerOutput(Composite):
     @property
     def _chained(self) -> bool:
         return any(name in self.outputs for member in self.members for name in member.inputs)
+
+    @cached_property
+    def _reads(self) -> list[list[int]]:
+        """Each member's inputs, as columns of [u, y]."""
+        names = (*self.inputs, *self.outputs)
+        return [[names.index(name) for name in member.inputs] for member in self.members]
+
+    def _shares(self, u: Array, y: Array) -> Iterator[tuple[Model, Array, Array]]:
+        both = np.concatenate([u, np.where(np.isfinite(y), y, stat(self.profile.outputs, "mean"))], axis=-1)
+        for member, reads, writes in zip(self.members, self._reads, self._writes, strict=True):
+            yield member, both[..., reads], y[..., writes]
 
     def _combine(self, advance: Advance, u: Array) -> tuple[Array, Array]:
         both = np.hstack([u, np.empty((len(u), len(self.outputs)))])

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import model_validator
 
-from modeshift.core.model import Ints, Model, check_shapes
+from modeshift.core.model import Ints, check_shapes
+from modeshift.core.tape import TapeModel
 from modeshift.data.recording import Array, Indices, Recording, quoted
 from modeshift.errors import InputError
 
@@ -62,10 +61,11 @@ def regressors(values: Array, rows: Indices, columns: Indices, lags: Indices) ->
     return values[rows[:, None] - lags, columns]
 
 
-class LaggedModel(Model):
+class LaggedModel(TapeModel):
     """y[k] = f(r[k]), where r[k] holds lagged inputs and outputs. A kind writes only `fill`.
 
-    The state is the last `history` rows of all signals, oldest first, inputs before outputs.
+    The state is the last `history` rows of all signals. On a flattened tape, the regressors of new row k are at
+    `k * width + offsets`.
     """
 
     columns: Ints
@@ -79,15 +79,6 @@ class LaggedModel(Model):
         if ((self.columns < 0) | (self.columns >= self.width) | (self.lags < least) | (self.lags > MAX_LAG)).any():
             raise ValueError("a regressor's signal or lag is out of range")
         return self
-
-    @abstractmethod
-    def fill(self, tapes: Array, predicted: Array) -> None:
-        """Predict each new row of each tape in turn, in a compiled loop.
-
-        `tapes` (batch, history + n, width) holds the state, then the new rows. Write row k's prediction to
-        `predicted` (batch, n, n_y), and onto the tape wherever that output is NaN.
-        On a flattened tape, row k's regressors are at `k * width + offsets`.
-        """
 
     def onnx_predict(self, graph: Graph, r: Tensor) -> Tensor:
         """f(r) as ONNX operations."""
@@ -116,21 +107,15 @@ class LaggedModel(Model):
     def rest(self, u: Array, y: Array) -> Array:
         return np.tile(np.concatenate([u, y]), self.history)
 
-    def step(self, state: Array, u: Array) -> tuple[Array, Array]:
-        tapes, predicted = self._play(state, u[:, None], None)
-        return tapes[:, 1:].reshape(state.shape), predicted[:, 0]
+    def start(self, u: Array, y: Array) -> Array:
+        window = np.concatenate([u[-self.history :], y[-self.history :]], axis=1, dtype=np.float64).ravel()
+        is_whole = len(u) >= self.history and np.isfinite(window).all()
+        return window if is_whole else super().start(u, y)
 
     def observe(self, state: Array, y: Array) -> Array:
         state = state.copy()
         np.copyto(state[:, -y.shape[1] :], y, where=np.isfinite(y))
         return state
-
-    def run(self, state: Array, u: Array, y: Array | None = None, *, trace: bool = False) -> tuple[Array, Array]:
-        tapes, predicted = self._play(state[None], u[None], y)
-        tape = tapes.ravel()
-        if trace:
-            return sliding_window_view(tape, len(state))[self.width :: self.width], predicted[0]
-        return tape[-len(state) :].copy(), predicted[0]
 
     def output_depths(self) -> Indices:
         depths = np.zeros(self.width, np.intp)
@@ -146,13 +131,3 @@ class LaggedModel(Model):
     def onnx_step(self, graph: Graph, state: Tensor, u: Tensor) -> tuple[Tensor, Tensor]:
         y = self.onnx_predict(graph, graph.concat(state, u)[self.offsets])
         return graph.concat(state, u, y)[np.arange(self.width, (self.history + 1) * self.width)], y
-
-    def _play(self, states: Array, u: Array, y: Array | None) -> tuple[Array, Array]:
-        batch, rows, n_u = len(states), u.shape[1], len(self.profile.inputs)
-        tapes = np.empty((batch, self.history + rows, self.width))
-        tapes[:, : self.history] = states.reshape(batch, self.history, self.width)
-        tapes[:, self.history :, :n_u] = u
-        tapes[:, self.history :, n_u:] = np.nan if y is None else y
-        predicted = np.empty((batch, rows, self.width - n_u))
-        self.fill(tapes, predicted)
-        return tapes, predicted

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from abc import abstractmethod
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, NoReturn, Self
 
@@ -125,11 +126,11 @@ class Model(Frozen):
 
     # The same for every kind
 
-    @property
+    @cached_property
     def inputs(self) -> tuple[str, ...]:
         return tuple(channel.name for channel in self.profile.inputs)
 
-    @property
+    @cached_property
     def outputs(self) -> tuple[str, ...]:
         return tuple(channel.name for channel in self.profile.outputs)
 

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from modeshift.core.cautions import excursions, first_runaway, input_reach, jumps
 from modeshift.core.model import Model
-from modeshift.core.profile import Channel, stat
+from modeshift.core.profile import stat
 from modeshift.core.result import Notice, horizon_name
 from modeshift.data.recording import Array, Recording, quoted
 from modeshift.errors import InputError
 
 Horizon: TypeAlias = int | Literal["free"]
 
-RUNAWAY = 100
-"""A run has diverged once it is this many training ranges away, more if its inputs or its start are far out too."""
-MARGIN = 0.05
-"""The share of its training range by which a signal may leave that range before it counts as extrapolation."""
 CHUNK = 4096
 MAX_SETTLING = 2**18
 
@@ -57,14 +55,14 @@ class Prediction:
 
 def align(model: Model, data: Recording) -> Recording:
     """The model's signals, by name and in its order. An output that `data` lacks is all NaN."""
-    absent = tuple(c.signal for c in model.profile.outputs if c.name not in (*data.names, *data.labels))
-    if absent:
+    channels = model.profile.channels
+    if absent := tuple(c.signal for c in model.profile.outputs if c.name not in (*data.names, *data.labels)):
         blank = np.full((len(data), len(absent)), np.nan)
         data = replace(data, signals=data.signals + absent, values=np.hstack([data.values, blank]))
     data = data.select(model.inputs, model.outputs)
-    data.check_matches([c.signal for c in model.profile.channels], model.profile.sample_time, of="the model")
-    signals = zip(data.signals, model.profile.channels, strict=True)
-    return replace(data, signals=tuple(signal if signal.unit else channel.signal for signal, channel in signals))
+    data.check_matches([c.signal for c in channels], model.profile.sample_time, of="the model")
+    signals = tuple(signal if signal.unit else c.signal for signal, c in zip(data.signals, channels, strict=True))
+    return data if signals == data.signals else replace(data, signals=signals)
 
 
 def steady_state(model: Model, u: Array, y: Array | None = None) -> tuple[Array, Array] | None:
@@ -112,10 +110,11 @@ def predict(
 
     result = Prediction(data, 1 if learn else horizon, np.full(y.shape, np.nan), np.zeros(len(y), bool), model)
     cold: dict[bool, list[int]] = {True: [], False: []}  # Segments with no measured start, by whether they settled.
-    reach = _reach(model, u)
+    inputs, outputs, by_column = model.profile.inputs, model.profile.outputs, np.asfortranarray(u)
+    reach = input_reach(inputs, by_column)
     for segment in segments:
-        measured = np.flatnonzero(np.isfinite(y[segment][: model.history if warmup is None else warmup]).any(axis=1))
-        known = slice(segment.start, segment.start + (measured[-1] + 1 if len(measured) else 0))
+        (measured,) = np.isfinite(y[segment][: model.history if warmup is None else warmup]).any(axis=1).nonzero()
+        known = slice(segment.start, segment.start + (int(measured[-1]) + 1 if len(measured) else 0))
         rest = slice(known.stop, segment.stop)
         result.y[known] = y[known]
         if rest.start == rest.stop:
@@ -125,19 +124,24 @@ def predict(
                 state = result.model.start(u[known], y[known])
             else:
                 steady = steady_state(result.model, u[rest.start])
-                state = steady[0] if steady else model.rest(u[rest.start], stat(model.profile.outputs, "mean"))
+                state = steady[0] if steady else model.rest(u[rest.start], stat(outputs, "mean"))
                 cold[bool(steady)].append(rest.start)
             if learn:
-                result.model, _, result.y[rest] = result.model.learn(state, u[rest], y[rest])
+                result.model, _, run = result.model.learn(state, u[rest], y[rest])
             else:
-                result.y[rest] = _ahead(model, state, u[rest], y[rest], horizon)
-        result.predicted[rest] = True
-        _cut_runaway(result, rest, reach, y[known] if result.horizon == "free" else y[segment])
+                run = _ahead(model, state, u[rest], y[rest], horizon)
+        result.y[rest], result.predicted[rest] = run, True
+        shown = y[known] if result.horizon == "free" else y[segment]
+        if (row := first_runaway(outputs, run, reach, shown)) is not None:
+            _cut_short(result, slice(rest.start + row, rest.stop))
     if not result.predicted.any():
         longest = max(segment.stop - segment.start for segment in segments)
         raise InputError(f"Too few rows: the longest unbroken stretch has {longest}, and the warm-up takes them all.")
-    _report_starts(result, cold)
-    _report_extrapolation(result)
+    _report_starts(result, segments, cold)
+    for message in chain(
+        excursions(inputs, by_column), excursions(outputs, result.y), jumps(inputs, by_column, data.breaks)
+    ):
+        result.warn("extrapolation", message)
     return result
 
 
@@ -171,35 +175,18 @@ def _ahead(model: Model, state: Array, u: Array, y: Array, horizon: Horizon) -> 
     return predicted
 
 
-def _reach(model: Model, u: Array) -> float:
-    """How many training ranges the inputs lie from their training means, but at least 1."""
-    reaches = [
-        max(np.nanmax(values) - channel.mean, channel.mean - np.nanmin(values)) / (channel.high - channel.low)
-        for channel, values in zip(model.profile.inputs, u.T, strict=True)
-        if channel.high > channel.low
-    ]
-    return max([1.0, *reaches])
+def _cut_short(result: Prediction, rows: slice) -> None:
+    result.y[rows] = np.nan
+    if result.diverged_at is None:
+        result.diverged_at = rows.start
+        result.warn("diverged", f"The run diverged at step {rows.start}; the rest of that stretch has no prediction.")
 
 
-def _cut_runaway(result: Prediction, rows: slice, reach: float, seen: Array) -> None:
-    outputs = result.model.profile.outputs
-    centre = stat(outputs, "mean")
-    span = np.maximum(stat(outputs, "high") - stat(outputs, "low"), stat(outputs, "scale"))
-    limit = RUNAWAY * np.maximum(reach * span, np.nanmax(np.abs(seen - centre), axis=0, initial=0))
-    within = np.abs(result.y[rows] - centre) <= limit
-    if not within.all():
-        row = rows.start + int(within.all(axis=1).argmin())
-        result.y[row : rows.stop] = np.nan
-        if result.diverged_at is None:
-            result.diverged_at = row
-            result.warn("diverged", f"The run diverged at step {row}; the rest of that stretch has no prediction.")
-
-
-def _report_starts(result: Prediction, cold: dict[bool, list[int]]) -> None:
+def _report_starts(result: Prediction, segments: list[slice], cold: dict[bool, list[int]]) -> None:
     def steps(rows: list[int]) -> str:
         return ", ".join(map(str, rows[:5])) + (f" and {len(rows) - 5} more" if len(rows) > 5 else "")
 
-    for name in result.data.inputs:
+    for name in result.data.inputs if segments != [slice(0, len(result.y))] else ():
         if missing := np.flatnonzero(np.isnan(result.data[name])).tolist():
             message = (
                 f"The input '{name}' is missing at step {steps(missing)}: no prediction there, and a new start after."
@@ -216,31 +203,3 @@ def _report_starts(result: Prediction, cold: dict[bool, list[int]]) -> None:
             f"training mean at step {steps(cold[False])}. Give the first measured rows, or its level may be wrong."
         )
         result.warn("no-steady-state", message)
-
-
-def outside(channel: Channel, values: Array) -> NDArray[np.bool_]:
-    """Which values lie clearly beyond the training range."""
-    margin = MARGIN * (channel.high - channel.low) + 1e-9 * abs(channel.mean)
-    return (values < channel.low - margin) | (values > channel.high + margin)
-
-
-def _report_extrapolation(result: Prediction) -> None:
-    profile = result.model.profile
-    columns = [*(result.data[channel.name] for channel in profile.inputs), *result.y.T]
-    for channel, values in zip(profile.channels, columns, strict=True):
-        if (beyond := outside(channel, values)).any():
-            message = (
-                f"'{channel.name}' is outside its training range ({channel.low:.6g} to {channel.high:.6g}) in "
-                f"{beyond.sum():,} of {len(values):,} rows, first at step {beyond.argmax()}."
-            )
-            result.warn("extrapolation", message)
-    for channel in profile.inputs:
-        moves = np.diff(result.data[channel.name])
-        moves[result.data.breaks - 1] = 0
-        if (sudden := channel.too_sudden(moves)).any():
-            row = sudden.argmax()
-            message = (
-                f"'{channel.name}' jumps by {moves[row]:.3g} at step {row + 1}, but in training it never moved by more "
-                f"than {channel.largest_move:.3g} in one sample. Do not trust the samples just after such a jump."
-            )
-            result.warn("extrapolation", message)

@@ -68,7 +68,7 @@ class Channel(Frozen):
 
     def too_sudden(self, moves: Array | float) -> Any:
         """Whether moves are far beyond any in training. A fit to a smooth input may answer a step with nonsense."""
-        return np.abs(moves) > (SUDDEN * self.largest_move or np.inf)
+        return abs(moves) > (SUDDEN * self.largest_move or np.inf)
 
 
 class Origin(Frozen):

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -64,11 +65,13 @@ class Recording:
         values = np.asarray(self.values, np.float64).view()
         values.flags.writeable = False
         object.__setattr__(self, "values", values)
+        object.__setattr__(self, "breaks", np.asarray(self.breaks, np.intp))
         if values.shape != (len(self.time), len(self.signals)):
             raise InputError(
                 f"Values of shape {values.shape} are not {len(self.time)} rows of {len(self.signals)} signals."
             )
-        if twice := [name for name, count in Counter(self.names).items() if count > 1]:
+        if len(set(self.names)) < len(self.names):
+            twice = [name for name, count in Counter(self.names).items() if count > 1]
             raise InputError(f"{quoted(twice)} is named twice. A signal can be an input or an output, once.")
         if self.sample_time is not None and not 0 < self.sample_time < np.inf:
             raise InputError(f"The sample time must be a positive number of seconds; got {self.sample_time}.")
@@ -134,7 +137,7 @@ class Recording:
     def __repr__(self) -> str:
         return f"<Recording {self.name!r}: {len(self)} rows of {', '.join(s.label for s in self.signals)}>"
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(signal.name for signal in self.signals)
 
@@ -151,7 +154,10 @@ class Recording:
 
     def columns(self, names: Iterable[str]) -> Array:
         """A C-ordered, writable copy of the named signals."""
-        return np.column_stack([self[name] for name in names] or [np.empty((len(self), 0))])
+        places = [self._index(name) for name in names]
+        if self.values.flags.c_contiguous or not places:  # Each way is several times slower on the other order.
+            return self.values.take(places, axis=1)
+        return np.stack([self.values[:, place] for place in places], axis=1, out=np.empty((len(self), len(places))))
 
     def complete(self, names: Iterable[str] | None = None) -> NDArray[np.bool_]:
         """Which rows have a value for each of `names` (by default, for every signal)."""
@@ -164,13 +170,15 @@ class Recording:
         """Keep only these signals, inputs first, and mark their roles."""
         names = (*inputs, *outputs)
         signals = tuple(self.signal(name) for name in names)
-        return replace(self, signals=signals, values=self.columns(names), inputs=tuple(inputs), outputs=tuple(outputs))
+        values = self.values if names == self.names and self.values.flags.c_contiguous else self.columns(names)
+        return replace(self, signals=signals, values=values, inputs=tuple(inputs), outputs=tuple(outputs))
 
     def segments(self, names: Iterable[str] | None = None) -> list[slice]:
         """The runs of rows with no break, and no missing cell in `names` (by default, in any signal)."""
         valid = self.complete(names)
-        edges = np.unique(np.r_[0, self.breaks, np.flatnonzero(valid[1:] != valid[:-1]) + 1, len(self)]).astype(int)
-        return [slice(start, stop) for start, stop in pairwise(edges.tolist()) if valid[start]]
+        (changes,) = (valid[1:] != valid[:-1]).nonzero()
+        edges = sorted({0, *self.breaks.tolist(), *(changes + 1).tolist(), len(self)})
+        return [slice(start, stop) for start, stop in pairwise(edges) if valid[start]]
 
     def take(self, rows: slice | ArrayLike) -> Recording:
         """Keep rows given as a slice, a mask or indices. Wherever rows are skipped, a new segment starts."""

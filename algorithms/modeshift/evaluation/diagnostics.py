@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from modeshift.core.prediction import Prediction, outside, predict
+from modeshift.core.cautions import outside
+from modeshift.core.prediction import Prediction, predict
 from modeshift.core.profile import autocorrelation
 from modeshift.core.result import Figure, horizon_name
 from modeshift.data.recording import Array

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from modeshift.core.cautions import outside
 from modeshift.core.context import Context
 from modeshift.core.estimator import Estimator
 from modeshift.core.model import Model
 from modeshift.core.plugin import Needs, Plugin, Role
-from modeshift.core.prediction import free_run_error, outside
+from modeshift.core.prediction import free_run_error
 from modeshift.core.result import NextStep, Notice, Result
 from modeshift.core.task import Task
 from modeshift.data.recording import Recording, quoted

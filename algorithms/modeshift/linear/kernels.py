@@ -1,12 +1,12 @@
 """Compiled recursions of linear models."""
 
 import numpy as np
-from numba import njit
 
+from modeshift.compiling import compiled
 from modeshift.data.recording import Array, Indices
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def fill(tapes: Array, predicted: Array, width: int, offsets: Indices, coefficients: Array, constants: Array) -> None:
     """`LaggedModel.fill` for y[k] = constants + coefficients @ r[k], with each tape flattened."""
     batch, rows, outputs = predicted.shape
@@ -23,7 +23,7 @@ def fill(tapes: Array, predicted: Array, width: int, offsets: Indices, coefficie
                     tape[first + k * width + i] = y
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def recur(x: Array, lags: Indices, feedback: Array, ages: Indices) -> None:
     """Filter each column in place: x[k] += Σ feedback[i] x[k - lags[i]], within runs of rows.
 

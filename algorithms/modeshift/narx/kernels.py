@@ -7,15 +7,18 @@ that is simulated in one go, from the rows before it. On a flattened tape, a row
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
+from modeshift.compiling import compiled
 from modeshift.data.recording import Array, Indices
+from modeshift.narx.lanes import LANES, load, store
 
 SATURATED = 12.0
 """Beyond this, tanh is 1 to ten digits."""
+NUDGE = 1e-6
+MOST_TRIALS = 21
 
-kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
+kernel = compiled(error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
 index = np.uintp  # Unsigned indices spare the test for negative ones.
 
 
@@ -32,7 +35,7 @@ def tanh(x: Any) -> Any:
 
 
 @register_jitable
-def ramp(x: float) -> float:
+def ramp(x: Any) -> Any:
     """A smooth max(x, 0). It suits limits and kinks, and carries on straight beyond the data."""
     return 0.5 * x + np.sqrt(0.25 * x * x + 0.25)
 
@@ -92,35 +95,137 @@ def run_network(
 
 
 @kernel
-def run_panel(
-    tape: Array,
-    sums: Array,
-    feedback: Indices,
-    feedback_weights: Array,
-    outer: Indices,
-    outer_weights: Array,
-    tanhs: int,
-    units: int,
+def fit_state(
+    tape: Array, y: Array, spread: Array, precision: float, behind: Indices, first: Array, second: Array, ramps: bool
 ) -> None:
-    """Run several networks free over the last rows of one tape. Their nodes are tanh units, then ramps, then outputs.
+    """Run a network over the tape's last rows, from the hidden states that best explain `y`, the outputs of those rows.
 
-    `sums` (row, node) holds what the inputs give each node. To that are added its `feedback` links (node, place behind
-    the row) and, for an output, its `outer` links (node, unit).
+    Damped Gauss-Newton, with outputs that err by `spread`, and a prior on the states of this `precision` about zero.
     """
-    width, flat = tape.shape[1], tape.reshape(-1)
-    outputs = sums.shape[1] - units
-    for row in range(len(sums)):
-        nodes, start = sums[row], (len(tape) - len(sums) + row) * width
-        for p in range(len(feedback)):
-            nodes[index(feedback[p, 0])] += feedback_weights[p] * flat[index(start - feedback[p, 1])]
-        for i in range(tanhs):
-            nodes[i] = tanh(min(max(nodes[i], -SATURATED), SATURATED))
-        for i in range(units - tanhs):
-            nodes[index(tanhs + i)] = ramp(nodes[index(tanhs + i)])
-        for p in range(len(outer)):
-            nodes[index(outer[p, 0])] += outer_weights[p] * nodes[index(outer[p, 1])]
-        for i in range(outputs):
-            flat[index(start + width - outputs + i)] = nodes[index(units + i)]
+    (rows, outputs), order = y.shape, second.shape[1] - y.shape[1]
+    pieces, predicted = np.empty((1, 2), np.intp), np.empty((rows, outputs + order))
+    pieces[0, 0], pieces[0, 1] = len(tape) - rows, len(tape)
+    features, errors = np.empty((1, second.shape[2])), np.zeros((order + 1, y.size + order))
+    x, trial, slopes = np.zeros(order), np.zeros(order), np.zeros((order, y.size + order))
+    residual, system = np.zeros(y.size + order), np.zeros((order, order + 1))
+    cost, damping, done = np.inf, 0.0, False
+    for attempt in range(MOST_TRIALS + 1):
+        last = done or attempt == MOST_TRIALS
+        for nudged in range(order + 1):  # The errors from the trial state, then with each state nudged.
+            for i in range(order):
+                state = (x[i] if last else trial[i]) + NUDGE * (i + 1 == nudged)
+                tape[len(tape) - rows - 1, i - order], errors[nudged, y.size + i] = state, np.sqrt(precision) * state
+            run_network(tape, pieces, behind, first, second, ramps, np.bool_(True), predicted, features)
+            if last:
+                return
+            for k in range(rows):
+                for o in range(outputs):
+                    if np.isfinite(y[k, o]):
+                        errors[nudged, k * outputs + o] = (predicted[k, o] - y[k, o]) / spread[o]
+        found = _dot(errors[0], errors[0])
+        if found < cost:
+            cost, damping = found, damping / 10
+            for j in range(len(residual)):
+                residual[j] = errors[0, j]
+                for i in range(order):
+                    x[i], slopes[i, j] = trial[i], (errors[i + 1, j] - errors[0, j]) / NUDGE
+        else:
+            damping = max(10 * damping, 1e-4)
+        _solve_damped(slopes, residual, damping + 1e-14, system)
+        gain = 0.0
+        for i in range(order):
+            trial[i] = x[i] - system[i, order]
+            gain += system[i, order] * _dot(slopes[i], residual)
+        done = not gain >= 1e-4 * cost
+
+
+@register_jitable
+def _dot(a: Array, b: Array) -> float:
+    total = 0.0
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total
+
+
+@register_jitable(error_model="numpy")
+def _solve_damped(slopes: Array, residual: Array, damping: float, system: Array) -> None:
+    """Leave (C + damping trace(C))⁻¹ slopes @ residual, where C = slopes @ slopes.T, in the last column of `system`."""
+    size, trace = len(slopes), 0.0
+    for i in range(size):
+        for j in range(size + 1):
+            system[i, j] = _dot(slopes[i], slopes[j] if j < size else residual)
+        trace += system[i, i]
+    for i in range(size):
+        system[i, i] += damping * trace
+    for i in range(size):  # Gauss-Jordan; numba's own solver would import SciPy's.
+        for j in range(size, i - 1, -1):
+            system[i, j] /= system[i, i]
+            for other in range(size):
+                if other != i:
+                    system[other, j] -= system[other, i] * system[i, j]
+
+
+@kernel
+def run_panel(
+    ring: Array,
+    u: Array,
+    behind: Indices,
+    first: Array,
+    second: Array,
+    ramps: Array,
+    nodes: Array,
+    guests: Array,
+    predicted: Array,
+) -> None:
+    """Run networks free, one in each lane, and predict the median of their outputs and of `guests` (run, row, output).
+
+    `ring` is a flattened tape that wraps round, and whose first new row is at 0. `nodes` has room for the hidden units,
+    then the outputs and states, in fours. `first` (four, 1 + regressor, node) gives each its bias and its weights, and
+    `second` (output, unit) adds the units to the outputs. `ramps` is 1 for each network that has them, and else 0.
+    """
+    wrap, inputs, (outputs, units, _) = len(ring) - 1, u.shape[1], second.shape
+    seated, votes = len(ramps), np.empty(len(ramps) + len(guests))
+    kinds, with_ramps = np.zeros(LANES), 0.0
+    for lane in range(seated):
+        kinds[lane] = ramps[lane]
+        with_ramps += ramps[lane]
+    for k in range(len(u)):
+        row = k * (inputs + outputs)
+        for i in range(inputs):
+            store(ring, (row + i) & wrap, u[k, i])
+        for four in range(len(first)):  # One sum at a time would keep the processor waiting on its last addition.
+            at = 4 * four * (len(behind) + 1)
+            a, b, c, d = load(first, at), load(first, at + 1), load(first, at + 2), load(first, at + 3)
+            for j in range(len(behind)):
+                r = load(ring, (row - behind[j]) & wrap)
+                at += 4
+                a += load(first, at) * r
+                b += load(first, at + 1) * r
+                c += load(first, at + 2) * r
+                d += load(first, at + 3) * r
+            store(nodes, 4 * four, a)
+            store(nodes, 4 * four + 1, b)
+            store(nodes, 4 * four + 2, c)
+            store(nodes, 4 * four + 3, d)
+        for h in range(units):
+            x = load(nodes, h)
+            unit = ramp(x) if with_ramps == seated else tanh(min(max(x, -SATURATED), SATURATED))
+            if 0 < with_ramps < seated:
+                unit = unit * (1.0 - load(kinds, 0)) + ramp(x) * load(kinds, 0)
+            store(nodes, h, unit)
+        for o in range(outputs):
+            total = load(nodes, units + o)
+            for h in range(units):
+                total += load(second, o * units + h) * load(nodes, h)
+            store(ring, (row + inputs + o) & wrap, total)
+        for o in range(predicted.shape[1]):
+            for v in range(len(votes)):  # An insertion sort with no branch. NaN goes last, so that it is outvoted.
+                vote = ring[index((row + inputs + o) & wrap), v] if v < seated else guests[index(v - seated), k, o]
+                vote = vote if vote < np.inf else np.inf
+                for w in range(v):
+                    votes[w], vote = (vote if vote < votes[w] else votes[w]), (vote if vote > votes[w] else votes[w])
+                votes[v] = vote
+            predicted[k, o] = (votes[index((len(votes) - 1) // 2)] + votes[index(len(votes) // 2)]) / 2
 
 
 @kernel

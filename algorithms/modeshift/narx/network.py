@@ -10,6 +10,7 @@ from pydantic import model_validator
 
 from modeshift.core.lags import LaggedModel
 from modeshift.core.model import Floats, check_shapes
+from modeshift.core.tape import play
 from modeshift.data.recording import Array
 from modeshift.narx.wiring import Wiring
 
@@ -57,7 +58,7 @@ class NarxNetwork(LaggedModel):
 
     def run_population(self, weights: Array, state: Array, u: Array, y: Array | None = None) -> Array:
         """The predictions (member, row, output) of `run`, for each row of `weights` in place of this model's."""
-        return self._wire(weights).play(np.tile(state, (len(weights), 1)), u, y)[1]
+        return play(self._wire(weights).fill, self.width, np.tile(state, (len(weights), 1)), u, y)[1]
 
     def weights(self) -> Array:
         return np.concatenate([self.hidden.ravel(), self.output.ravel(), self.bypass.ravel()])

@@ -1,4 +1,4 @@
-"""A committee of networks that runs free as one."""
+"""A committee whose networks run free as one."""
 
 from __future__ import annotations
 
@@ -9,94 +9,84 @@ import numpy as np
 
 from modeshift.core.composite import Committee
 from modeshift.data.recording import Array, Indices
+from modeshift.narx import lanes
 from modeshift.narx.kernels import run_panel
 from modeshift.narx.wiring import Wiring
 
-CHUNK = 1024
-
 
 class Circuit(NamedTuple):
-    """All the members' nodes on one tape, as `run_panel` takes them, after the inputs' places and weights."""
+    """Networks side by side, as `run_panel` takes them. Each has zeros for the links that only others have."""
 
-    inputs: Indices
-    drive: Array
-    bias: Array
-    feedback: Indices
-    feedback_weights: Array
-    outer: Indices
-    outer_weights: Array
-    tanhs: int
-    units: int
+    behind: Indices
+    first: Array
+    second: Array
+    ramps: Array
+    width: int
+    ring_size: int
+    places: Indices
+    """Of the networks' states, one after another, on the flattened ring: all before 0."""
+
+    @classmethod
+    def of(cls, wirings: list[Wiring]) -> Circuit:
+        width, units = max(w.width for w in wirings), max(w.first.shape[1] for w in wirings)
+        outputs = max(w.second.shape[1] for w in wirings)
+        own = [w.lags * width - w.columns for w in wirings]
+        # The newest values come last, when they are ready.
+        behind = np.array(sorted({place for each in own for place in each}, reverse=True), np.intp)
+        fours = -(-(units + outputs) // 4)
+        weights, second = lanes.zeros(4 * fours, 1 + len(behind)), lanes.zeros(outputs, units)
+        places = []
+        for lane, wiring in enumerate(wirings):
+            (hidden,), (outer,), size = wiring.first, wiring.second, len(wiring.lags) + 1
+            nodes = np.r_[: len(hidden), units : units + len(outer)]
+            links = np.r_[1 + np.searchsorted(-behind, -own[lane]), 0]
+            np.add.at(weights, (nodes[:, None], links, lane), np.vstack([hidden, outer[:, :size]]))
+            second[: len(outer), : len(hidden), lane] = outer[:, size:]
+            cells = np.arange(-wiring.depth, 0)[:, None] * width + np.arange(wiring.width)
+            places.append(cells.ravel() * lanes.LANES + lane)
+        first = lanes.zeros(fours, 1 + len(behind), 4)
+        first[:] = weights.reshape(fours, 4, -1, lanes.LANES).swapaxes(1, 2)
+        ring_size = 1 << ((max(w.depth for w in wirings) + 1) * width).bit_length()
+        ramps = np.array([w.ramps for w in wirings], np.float64)
+        return cls(behind, first, second, ramps, width, ring_size, np.concatenate(places))
+
+    def run(self, state: Array, u: Array, guests: Array) -> tuple[Array, Array]:
+        room = lanes.zeros(self.ring_size + 4 * len(self.first))
+        ring, nodes, predicted = room[: self.ring_size], room[self.ring_size :], np.empty(guests.shape[1:])
+        ring.put(self.places, state)
+        u = np.require(u, np.float64, "CW")
+        run_panel(ring, u, self.behind, self.first, self.second, self.ramps, nodes, guests, predicted)
+        return ring.take((self.places + len(u) * self.width * lanes.LANES) % ring.size), predicted
 
 
 class Panel(Committee):
-    """One small network keeps a processor waiting on its own last output. Side by side, several fill those waits."""
+    """One small network keeps a processor waiting on its own last output. Eight side by side take little longer.
+
+    Members that are not networks, or that find no lane, run by themselves.
+    """
 
     kind = "narx-bp/panel"
 
     def run(self, state: Array, u: Array, y: Array | None = None, *, trace: bool = False) -> tuple[Array, Array]:
-        if y is not None or trace or not self._wirings:
+        if y is not None or trace or len(self._seated) < 2:
             return super().run(state, u, y, trace=trace)
-        n_u, depth = len(self.inputs), max(wiring.depth for wiring in self._wirings)
-        tape = np.zeros((depth + min(len(u), CHUNK), self._places[-1][-1] + 1))
-        for wiring, places, span in zip(self._wirings, self._places, self._spans, strict=True):
-            tape[depth - wiring.depth : depth, places] = state[span].reshape(wiring.depth, -1)
-        votes = np.array([places[n_u : n_u + len(self.outputs)] for places in self._places]).T
-        circuit = self._circuit
-        reads = np.arange(depth, len(tape))[:, None] * tape.shape[1] - circuit.inputs
-        predicted = np.empty((len(u), len(self.outputs)))
-        for first in range(0, len(u), CHUNK):
-            rows = min(CHUNK, len(u) - first)
-            tape[depth : depth + rows, :n_u] = u[first : first + rows]
-            sums = tape.take(reads[:rows]) @ circuit.drive
-            sums += circuit.bias
-            run_panel(tape[: depth + rows], sums, *circuit[3:])
-            low, high = np.sort(tape[depth : depth + rows].take(votes, axis=1)).T[self._middle]
-            predicted[first : first + rows] = (low + high).T / 2
-            tape[:depth] = tape[rows : depth + rows]
-        windows = zip(self._wirings, self._places, strict=True)
-        return np.concatenate([tape[depth - w.depth : depth, places].ravel() for w, places in windows]), predicted
+        after, others = np.empty_like(state), [i for i in range(len(self.members)) if i not in self._seated]
+        guests = np.empty((len(others), len(u), len(self.outputs)))
+        for i, votes in zip(others, guests, strict=True):
+            after[self._spans[i]], votes[:] = self.members[i].run(state[self._spans[i]], u)
+        after[self._seats], predicted = self._circuit.run(state[self._seats], u, guests)
+        return after, predicted
 
     @cached_property
-    def _wirings(self) -> list[Wiring]:
-        """Empty unless every member is a network."""
-        wirings = [getattr(member, "wiring", None) for member in self.members]
-        return [each for each in wirings if each] if all(wirings) else []
+    def _seated(self) -> dict[int, Wiring]:
+        wirings = [(i, member.wiring) for i, member in enumerate(self.members) if hasattr(member, "wiring")]
+        return dict(wirings[: lanes.LANES])
 
     @cached_property
-    def _places(self) -> list[Indices]:
-        """Where each column of a member's own tape lies on the shared one."""
-        n_u = len(self.inputs)
-        edges = n_u + np.cumsum([0, *(wiring.second.shape[1] for wiring in self._wirings)])
-        return [np.r_[:n_u, edges[i] : edges[i + 1]] for i in range(len(self.members))]
+    def _seats(self) -> Indices:
+        """Where the seated members' states are in this model's."""
+        return np.r_[*(self._spans[i] for i in self._seated)]
 
     @cached_property
     def _circuit(self) -> Circuit:
-        n_u, width = len(self.inputs), self._places[-1][-1] + 1
-        units = sum(wiring.first.shape[1] for wiring in self._wirings)
-        tanhs = sum(wiring.first.shape[1] for wiring in self._wirings if not wiring.ramps)
-        bias, free = np.zeros(units + width - n_u), {False: 0, True: tanhs}
-        drive: dict[int, Array] = {}
-        feedback, outer = [], []
-        for wiring, places in zip(self._wirings, self._places, strict=True):
-            (first,), (second,), size = wiring.first, wiring.second, len(wiring.lags)
-            hidden, outputs = free[wiring.ramps] + np.arange(len(first)), units + places[n_u:] - n_u
-            free[wiring.ramps] += len(first)
-            nodes, weights = np.r_[hidden, outputs], np.vstack([first, second[:, : size + 1]]).T
-            bias[nodes] = weights[-1]
-            for column, lag, fan_out in zip(wiring.columns, wiring.lags, weights[:-1], strict=True):
-                behind = lag * width - places[column]
-                if column < n_u:
-                    drive.setdefault(behind, np.zeros(len(bias)))[nodes] += fan_out
-                else:
-                    feedback += [(node, behind, weight) for node, weight in zip(nodes, fan_out, strict=True)]
-            outer += [(outputs[o], hidden[h], weight) for (h, o), weight in np.ndenumerate(second[:, size + 1 :].T)]
-        feedback.sort(key=lambda link: -link[1])  # The newest values come last, when they are ready.
-        dense = np.array(list(drive), np.intp), np.reshape(list(drive.values()), (-1, len(bias))), bias
-        return Circuit(*dense, *_links(feedback), *_links(outer), tanhs, units)
-
-
-def _links(links: list[tuple]) -> tuple[Indices, Array]:
-    """(to, from) pairs and their weights."""
-    table = np.array(links, np.float64).reshape(-1, 3)
-    return table[:, :2].astype(np.intp), table[:, 2].copy()
+        return Circuit.of(list(self._seated.values()))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +15,8 @@ if TYPE_CHECKING:
     from modeshift.core.graph import Graph, Tensor
 
 
-class Wiring(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Wiring:
     """`first` and `second` are the layers of one network, or of a batch, as in `kernels.run_network`."""
 
     width: int
@@ -27,7 +30,7 @@ class Wiring(NamedTuple):
     def depth(self) -> int:
         return int(self.lags.max(initial=1))
 
-    @property
+    @cached_property
     def behind(self) -> Indices:
         return self.lags * self.width - self.columns
 
@@ -40,24 +43,13 @@ class Wiring(NamedTuple):
             layer[..., size] -= layer[..., :size] @ centre[self.columns]
         second *= scale[-outputs:, None]
         second[..., size] += centre[-outputs:]
-        return self._replace(first=first, second=second)
+        return replace(self, first=first, second=second)
 
     def fill(self, tapes: Array, predicted: Array) -> None:
-        """Predict the last rows of each tape, writing on it only where it has NaN."""
+        """As `TapeModel.fill`."""
         tape, pieces = whole_tapes(tapes, tapes.shape[1] - predicted.shape[1])
         rows, scratch = predicted.reshape(-1, predicted.shape[2]), np.empty((1, self.second.shape[2]))
         run_network(tape, pieces, self.behind, self.first, self.second, self.ramps, False, rows, scratch)
-
-    def play(self, states: Array, u: Array, y: Array | None = None) -> tuple[Array, Array]:
-        """The tapes and the predictions (state, row, output) from a batch of states, each the tape's last rows."""
-        depth, rows, n_u = self.depth, u.shape[-2], u.shape[-1]
-        tapes = np.empty((len(states), depth + rows, self.width))
-        tapes[:, :depth] = states.reshape(len(states), depth, self.width)
-        tapes[:, depth:, :n_u] = u
-        tapes[:, depth:, n_u:] = np.nan if y is None else y
-        predicted = np.empty((len(states), rows, self.width - n_u))
-        self.fill(tapes, predicted)
-        return tapes, predicted
 
     def onnx(self, graph: Graph, r: Tensor) -> Tensor:
         features = graph.concat(r, [1.0])

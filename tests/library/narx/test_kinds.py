@@ -37,8 +37,7 @@ def fitted(kind):
     if kind == "paper":
         return NarxBp(method="paper", lags=LAGS, epochs=20).fit(data).model_, data
     if kind == "panel":
-        members = [fitted("tanh")[0], fitted("linear")[0], fitted("paper")[0]]
-        members.append(States({"u": [1]}, 2, 3).fit(whole(data), np.random.default_rng(0)).model)
+        members = [member(each) for each in ("tanh", "ramps", "linear", "paper", "states", "polynomial")]
         return Panel(profile=members[0].profile, members=members), data
     if kind == "tracked":
         drifting = whole(data.take(slice(100)))
@@ -48,6 +47,15 @@ def fitted(kind):
         assert isinstance(model, Tracked)
         return model, data
     return CANDIDATES[kind].fit(whole(data), np.random.default_rng(0)).model, data
+
+
+@cache
+def member(kind):
+    """Fitted to one plant, whatever the kind."""
+    own = {"ramps": Network({"u": [1, 7], "y": [1]}, 5, ramps=True), "states": States({"u": [1]}, 2, 3, ramps=False)}
+    if kind not in own:
+        return fitted(kind)[0]
+    return own[kind].fit(whole(fitted("tanh")[1]), np.random.default_rng(0)).model
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -101,12 +109,36 @@ def test_a_population_runs_as_its_members_do():
         assert_allclose(model.run_population(population, state, data.u[2:], measured), each, atol=1e-12)
 
 
-def test_a_panel_runs_as_a_committee_does():
-    panel, data = fitted("panel")[0], bilinear(9000, seed=1)
-    state = panel.start(data.u[:20], data.y[:20])
-    expected = Committee(profile=panel.profile, members=panel.members).run(state, data.u[20:])
-    for ours, theirs in zip(panel.run(state, data.u[20:]), expected, strict=True):
-        assert_allclose(ours, theirs, atol=1e-10)
+@pytest.mark.parametrize(
+    "kinds",
+    [
+        ["linear", "linear"],
+        ["tanh", "paper", "states"],
+        ["ramps", "ramps"],
+        ["polynomial", "ramps", "tanh", "states"],
+        ["tanh", "ramps", "linear", "states", "paper"] * 2,
+    ],
+    ids=["no units", "tanh", "ramps", "mixed", "more than the lanes"],
+)
+@pytest.mark.parametrize("rows", [0, 1, 900])
+def test_a_panel_gives_the_median_of_its_members_own_runs(kinds, rows):
+    rng, data = np.random.default_rng(0), bilinear(920, seed=1)
+    members = [member(kind) for kind in kinds]
+    members = [m.with_weights(m.weights() * rng.uniform(0.99, 1.01, len(m.weights()))) for m in members]
+    panel, (u, y), later = Panel(profile=members[0].profile, members=members), (data.u[:20], data.y[:20]), data.u[20:]
+    states, runs = zip(*(m.run(m.start(u, y), later[:rows]) for m in members), strict=True)
+    state, run = panel.run(panel.start(u, y), later[:rows])
+    assert_allclose(run, np.median(runs, axis=0), atol=1e-10)
+    assert_allclose(state, np.concatenate(states), atol=1e-10)
+
+
+@pytest.mark.parametrize("kind", [Panel, Committee])
+@pytest.mark.parametrize("seat", range(3))
+def test_a_member_that_overflows_is_outvoted(kind, seat):
+    sound, data = member("tanh"), bilinear(500, seed=1)
+    members = [sound, sound]
+    members.insert(seat, sound.replace(bypass=np.full(sound.bypass.shape, -1e3)))
+    assert_allclose(kind(profile=sound.profile, members=members).predict(data).y, sound.predict(data).y, atol=1e-10)
 
 
 def test_tracking_leaves_a_free_run_alone():
