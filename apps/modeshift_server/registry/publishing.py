@@ -1,8 +1,6 @@
 """Making model versions."""
 
 import hashlib
-import json
-import re
 from collections.abc import Sequence
 from itertools import count
 from typing import Any
@@ -21,9 +19,9 @@ from modeshift_server.registry.models import ModelShare, ModelVersion, Registere
 from modeshift_server.teams.access import audit, require_role
 from modeshift_server.teams.models import Role, Team, User
 from modeshift_server.teams.storage import keep, require_room
+from modeshift_server.text import check_storable
 
 MAX_NAME = 200
-UNSTORABLE = re.compile(r"\\u0000|[\ud800-\udfff]")
 
 
 def register(
@@ -121,12 +119,6 @@ def snapshot(version: ModelVersion) -> dict[str, Any]:
 def check_name(name: str) -> None:
     if "@" in name or len(name) > MAX_NAME:
         raise InputError(f"A model's name may have {MAX_NAME} characters, and no '@', which introduces an alias.")
-
-
-def check_storable(value: Any, what: str) -> None:
-    """JSON can spell two kinds of character that a database cannot hold."""
-    if UNSTORABLE.search(json.dumps(value, ensure_ascii=False).replace("\\\\", "")):
-        raise InputError(f"{what} hold a character that is not text.")
 
 
 def _ranges(channels: Sequence[Channel]) -> list[dict[str, Any]]:

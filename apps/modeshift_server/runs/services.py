@@ -21,7 +21,7 @@ from modeshift_server.modes.frozen import FrozenData, freeze, frozen_versions, m
 from modeshift_server.modes.models import Mode
 from modeshift_server.registry.access import require_derivable, require_own_mode
 from modeshift_server.registry.models import ModelVersion
-from modeshift_server.registry.publishing import check_name, check_storable, snapshot
+from modeshift_server.registry.publishing import check_name, snapshot
 from modeshift_server.runs.models import Run, RunData
 from modeshift_server.runs.overlap import repeats_rows, shares_rows
 from modeshift_server.runs.plugins import DERIVING
@@ -29,6 +29,7 @@ from modeshift_server.teams.access import require_role
 from modeshift_server.teams.models import Role, Team, User
 from modeshift_server.teams.sharing import require_owner, require_usable
 from modeshift_server.teams.storage import keep, require_room
+from modeshift_server.text import check_storable
 
 RUN_JOB = "run"
 MAX_SEED = 2**32 - 1

@@ -1,6 +1,8 @@
 import json
 import logging
 
+import pytest
+
 from modeshift_server.logs import JsonFormatter
 from modeshift_server.teams.models import Role
 from modeshift_server.teams.services import invite
@@ -56,3 +58,9 @@ def test_a_long_list_of_ids_is_refused_before_any_is_looked_up(api, editor, djan
     with django_assert_max_num_queries(5):
         refused = client.post("/api/v1/runs/", {"plugin": "arx", "datasets": ids})
     assert refused.json() == {"datasets": ["Give at most 500; got 501."]}
+
+
+@pytest.mark.parametrize(("name", "status"), [("\ud83d", 400), ("\0", 400), ("\U0001f525 \\u0000", 201)])
+def test_a_name_in_json_must_be_text(api, editor, name, status):
+    body = {"name": "Hot", "conditions": {name: 1}, "parts": [{"version": add_data(editor).pk}]}
+    assert api(editor).post("/api/v1/modes/", json.dumps(body), content_type="application/json").status_code == status
