@@ -5,7 +5,8 @@ import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from tests.fits import upload
+from tests.fits import plant_csv, upload
+from tests.fitted import plant_model
 from tests.servers import Server
 
 pytestmark = pytest.mark.slow
@@ -24,6 +25,29 @@ REAL = {
     "datasets": [1],
     "inputs": ["u"],
     "outputs": ["y"],
+}
+NUMBERS = st.one_of(st.floats(-10, 10), st.floats(allow_nan=False, allow_infinity=False), st.none())
+ROWS = st.lists(st.tuples(NUMBERS, NUMBERS), max_size=30).map(lambda rows: [(1.0, 0.5)] * 10 + rows)
+
+
+def columns(rows):
+    return {name: list(values) for name, values in zip("uy", zip(*rows, strict=True), strict=True)}
+
+
+def csv(rows):
+    return plant_csv(20) + "".join(f"\n{u or ''},{y or ''}" for u, y in rows).encode()
+
+
+def predicting(rows):
+    return {"columns": columns(rows), "file": None, "units": None}
+
+
+# Nor is a generated body ever a readable file, or rows with the model's names. None takes a field out.
+PAYLOADS = {
+    "POST /api/v1/datasets/": lambda rows: {"file": csv(rows), "recipe": None},
+    "POST /api/v1/versions/": lambda rows: {"file": plant_model().to_bytes()},
+    "POST /api/v1/versions/{id}/predict/": predicting,
+    "POST /api/v1/predict/": lambda rows: predicting(rows) | {"mode": None},
 }
 
 
@@ -50,28 +74,38 @@ def make_real(values):
         values.update({key: REAL[key] for key in values.keys() & REAL.keys()})
 
 
-def server_errors(operation, token):
-    errors = []
+def make_readable(case, payload):
+    case.body = {key: value for key, value in (case.body | payload).items() if payload.get(key, "") is not None}
+    case.media_type = "multipart/form-data" if "file" in case.body else "application/json"
+
+
+def walk(operation, token):
+    """Each generated request, with the status of its answer."""
+    answers = []
     modes = schemathesis.GenerationMode
+    examples = 4 * EXAMPLES if operation.label in PAYLOADS else EXAMPLES if operation.body or operation.query else 3
 
     @settings(
-        max_examples=EXAMPLES if operation.body or operation.query else 3,
+        max_examples=examples,
         deadline=None,
         derandomize=True,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(st.one_of(*(operation.as_strategy(generation_mode=mode) for mode in modes)), st.integers(0, 3))
-    def send(case, spoilt):
+    @given(st.one_of(*(operation.as_strategy(generation_mode=mode) for mode in modes)), st.integers(0, 3), ROWS)
+    def send(case, spoilt, rows):
         if spoilt != 3:
             make_real(case.path_parameters)
             make_real(case.body)
+            if operation.label in PAYLOADS and isinstance(case.body, dict):
+                make_readable(case, PAYLOADS[operation.label](rows))
         answer = case.call(headers={"Authorization": f"Bearer {token}"}, timeout=120)
-        if answer.status_code >= 500:
-            errors.append(f"{operation.label}: {case.path_parameters} {case.query} {case.body!r:.500}")
+        answers.append(
+            (answer.status_code, f"{case.path_parameters} {case.query} {case.body!r:.500} {answer.text:.200}")
+        )
 
     send()
-    return errors[:2]
+    return answers
 
 
 def test_no_generated_request_ends_in_a_server_error(server):
@@ -81,5 +115,8 @@ def test_no_generated_request_ends_in_a_server_error(server):
     # What removes rows goes late, and what can end the caller's own access last.
     operations.sort(key=lambda each: ("members" in each.path or "tokens" in each.path, each.method.lower() == "delete"))
 
-    errors = [error for operation in operations for error in server_errors(operation, server.tokens["admin"])]
-    assert not errors, "\n".join([*errors, server.log[-20_000:]])
+    answers = {operation.label: walk(operation, server.tokens["admin"]) for operation in operations}
+    errors = [f"{label}: {sent}" for label in answers for status, sent in answers[label] if status >= 500]
+    assert not errors, "\n".join([*errors[:20], server.log[-20_000:]])
+    for label in PAYLOADS:
+        assert min(answers[label])[0] < 300, (label, answers[label])
