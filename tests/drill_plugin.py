@@ -28,7 +28,7 @@ class FitInDrill(FitPlugin):
         hoard = []
         while not Path(params.gate, "open").exists():
             ctx.progress(0.0, "Waiting at the gate")
-            if params.fault == "hoard" and len(hoard) < 40:
+            if params.fault == "hoard" and len(hoard) < 60:
                 hoard.append(b"x" * 25_000_000)
             time.sleep(0.05)
         return super().run(params, ctx, task)

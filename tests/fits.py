@@ -41,7 +41,8 @@ def install_drill_plugin(folder):
     about.mkdir(parents=True)
     (about / "METADATA").write_text("Metadata-Version: 2.1\nName: drill\nVersion: 1\n")
     (about / "entry_points.txt").write_text("[modeshift.plugins]\ndrill = tests.drill_plugin:FitInDrill\n")
-    return {"PYTHONPATH": os.pathsep.join([str(folder), str(Path(__file__).parents[1])])}
+    paths = [folder, Path(__file__).parents[1], os.environ.get("PYTHONPATH")]
+    return {"PYTHONPATH": os.pathsep.join(str(path) for path in paths if path)}
 
 
 class Gate:

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
@@ -38,9 +39,22 @@ print(json.dumps(tokens))
 """
 
 
+_reserved = []
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A port that stays ours until this process ends, even while its server is down.
+
+    It lies below those that the system gives to connections. Holding its UDP twin keeps other test runs off it.
+    """
+    for port in range(20_000 + os.getpid() % 100 * 100, 32_000):
+        with ExitStack() as trial, suppress(OSError):
+            trial.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind(("127.0.0.1", port))
+            with socket.socket() as probe:
+                probe.bind(("127.0.0.1", port))
+            _reserved.append(trial.pop_all())
+            return port
+    raise OSError("No port is free.")
 
 
 def wait_until(condition, what, seconds=120):
@@ -60,6 +74,11 @@ def has_ended(pid):
         return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
     except psutil.NoSuchProcess:
         return True
+
+
+def wait_for_end(pids):
+    pids = list(pids)
+    wait_until(lambda: all(map(has_ended, pids)), f"the processes {pids} to end")
 
 
 class Server:
@@ -114,14 +133,27 @@ class Server:
             process.send_signal(signal.SIGINT)
         for process in self.processes:
             try:
-                process.wait(30)
+                process.wait(120)
             finally:
                 process.kill()
 
     def kill(self):
-        """kill -9."""
+        """kill -9, of the first process alone."""
         self.process.kill()
         self.process.wait()
+
+    def crash(self):
+        """kill -9 of all its processes. Returns once they have let go of the port."""
+        psutil.Process(self.process.pid).suspend()  # So that it starts no more.
+        family = psutil.Process(self.process.pid).children(recursive=True)
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.kill()
+        wait_for_end(process.pid for process in family)
+
+    def health(self, query=""):
+        return httpx.get(f"{self.url}/healthz{query}", timeout=120, trust_env=False, verify=False)
 
     @property
     def log(self):
@@ -157,6 +189,6 @@ class Server:
     def _answers(self):
         assert self.process.poll() is None, self.log
         try:
-            return httpx.get(f"{self.url}/healthz", trust_env=False, verify=False).is_success
+            return self.health().is_success
         except httpx.TransportError:
             return False

@@ -70,21 +70,21 @@ def open_stream(server, model):
     return Sender(client, f"streams/{stream['id']}/")
 
 
-def check_exactly_once(server, crash):
+def check_exactly_once(server):
     """Two senders post the same samples, cut differently, and retry until each is acknowledged.
 
-    `crash` is called in mid-flight. Every reply, and the model at the end, must equal one pass in the library.
+    The server is killed in mid-flight. Every reply, and the model at the end, must equal one pass in the library.
     """
     data, sender, midway = live_data(2400), open_stream(server, field_model()), threading.Event()
     posts, restarted = samples(data), threading.Event()
 
     def feed(size):
-        outcomes = []
+        outcomes, failures = [], 0
         while len(outcomes) < len(posts):
             try:
                 outcomes += sender.send(posts[len(outcomes) :][:size])["samples"]
             except httpx.TransportError:
-                assert restarted.wait(300)
+                assert (failures := failures + 1) < 10 and restarted.wait(300)
             if len(outcomes) > 1100:  # Past a checkpoint.
                 midway.set()
         return outcomes
@@ -92,8 +92,11 @@ def check_exactly_once(server, crash):
     with ThreadPoolExecutor() as pool:
         feeds = [pool.submit(feed, size) for size in (17, 23)]
         assert midway.wait(300), [each.result() for each in feeds]
-        crash()
-        restarted.set()
+        try:
+            server.crash()
+            server.start()
+        finally:
+            restarted.set()
         replies = [each.result() for each in feeds]
 
     expected = field_model().predict(data, learn=True)

@@ -124,4 +124,5 @@ def _gunicorn(listener: socket.socket) -> list[str]:
         *(sys.executable, "-Pm", "gunicorn", "modeshift_server.wsgi", f"--bind=fd://{listener.fileno()}"),
         *(f"--workers={settings.WEB_PROCESSES}", f"--threads={WEB_THREADS}", "--graceful-timeout=5"),
         *("--preload", "--no-control-socket", "--log-level=warning"),
+        "--keep-alive=130",  # Longer than proxies and clients keep an idle connection, or a request could meet its end.
     ]

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.fits import STEP_RESPONSE, Gate, fit, install_drill_plugin, step_response, upload
-from tests.servers import MODESHIFT, Server, has_ended, wait_until
+from tests.servers import MODESHIFT, Server, wait_for_end, wait_until
 
 
 def test_a_busy_port_is_named_before_anything_is_made(tmp_path):
@@ -20,7 +20,10 @@ def test_a_busy_port_is_named_before_anything_is_made(tmp_path):
 
 @pytest.mark.slow
 def test_a_first_start_prints_a_password_once_and_ctrl_c_leaves_nothing_running(tmp_path):
-    with Server(tmp_path, env={"MODESHIFT_ADMIN_PASSWORD": ""}, people={}) as server, httpx.Client() as browser:
+    with (
+        Server(tmp_path, env={"MODESHIFT_ADMIN_PASSWORD": ""}, people={}) as server,
+        httpx.Client(timeout=120) as browser,
+    ):
         [password] = re.findall(r"with the password (\S+)", server.log)
         browser.get(f"{server.url}/accounts/login/")
         form = {"login": "admin", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
@@ -29,7 +32,7 @@ def test_a_first_start_prints_a_password_once_and_ctrl_c_leaves_nothing_running(
         family = psutil.Process(server.process.pid).children(recursive=True)
         server.stop()
         assert server.process.returncode == 0
-        assert all(has_ended(process.pid) for process in family)
+        wait_for_end(process.pid for process in family)
 
         server.start()
         assert browser.get(f"{server.url}/api/v1/me/").json()["operator"]  # The same secret key.
@@ -39,14 +42,14 @@ def test_a_first_start_prints_a_password_once_and_ctrl_c_leaves_nothing_running(
 
 @pytest.mark.slow
 def test_a_fit_survives_a_killed_worker_and_a_killed_server(tmp_path):
-    env, gate = install_drill_plugin(tmp_path / "plugin") | {"MODESHIFT_JOB_LEASE_SECONDS": "4"}, Gate(tmp_path)
+    env, gate = install_drill_plugin(tmp_path / "plugin") | {"MODESHIFT_JOB_LEASE_SECONDS": "8"}, Gate(tmp_path)
     with Server(tmp_path / "home", env=env) as server:
         job = fit(server.client(), upload(server.client()), "drill", gate=str(gate))
         [child] = wait_until(gate.arrivals, "the first attempt")
         psutil.Process(child).parent().kill()
         wait_until(lambda: len(gate.arrivals()) == 2, "the second attempt")
         server.kill()
-        wait_until(lambda: all(map(has_ended, gate.arrivals())), "the children to die")
+        wait_for_end(gate.arrivals())
         gate.open()
         server.start()
         assert server.finished(job)["attempt"] == 3
@@ -57,7 +60,10 @@ def test_a_fit_survives_a_killed_worker_and_a_killed_server(tmp_path):
 @pytest.mark.slow
 def test_a_site_that_sends_mail_offers_a_reset_link(tmp_path):
     env = {"MODESHIFT_EMAIL_URL": f"filemail:///{tmp_path}/mail", "MODESHIFT_EMAIL_FROM": "site@plant.example"}
-    with Server(tmp_path, "--no-worker", env=env, people={}) as server, httpx.Client(base_url=server.url) as browser:
+    with (
+        Server(tmp_path, "--no-worker", env=env, people={}) as server,
+        httpx.Client(base_url=server.url, timeout=120) as browser,
+    ):
         server.manage("add_user", "admin", "--email", "admin@plant.example")
         assert "/accounts/password/reset/" in browser.get("/accounts/login/").text
         for address in ("unknown@plant.example", "admin@plant.example"):

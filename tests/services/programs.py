@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -76,7 +77,8 @@ class Postgres(Program):
             shutil.chown(self.folder, self.user)
         initdb = [find_program("initdb"), "data", "--auth=trust", "--username=tests", "--encoding=UTF8", "--no-sync"]
         subprocess.run(initdb, cwd=self.folder, user=self.user, check=True, capture_output=True)
-        return [find_program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", ""]
+        # With -F it never waits for the disk, which only a power cut would show.
+        return [find_program("postgres"), "-F", "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", ""]
 
     def ready(self):
         return subprocess.run([find_program("pg_isready"), "-q", *self._address()]).returncode == 0
@@ -121,12 +123,23 @@ class S3(Program):
     def new_bucket(self, name):
         """Make an empty bucket and return the variables that lead Modeshift to it."""
         import boto3
+        from botocore.exceptions import BotoCoreError, ClientError
 
         endpoint = f"http://127.0.0.1:{self.port}"
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
             keys = {"aws_access_key_id": "writer", "aws_secret_access_key": self.SECRET}
-            boto3.client("s3", endpoint_url=endpoint, region_name="us-east-1", **keys).create_bucket(Bucket=name)
+            client = boto3.client("s3", endpoint_url=endpoint, region_name="us-east-1", **keys)
+
+        def takes_files():
+            """Its port opens before its volumes are there."""
+            with suppress(BotoCoreError, ClientError):
+                if name not in [bucket["Name"] for bucket in client.list_buckets()["Buckets"]]:
+                    client.create_bucket(Bucket=name)
+                client.put_object(Bucket=name, Key="trial", Body=bytes(100_000))
+                return client.delete_object(Bucket=name, Key="trial")
+
+        wait_until(takes_files, "the bucket")
         return {
             "AWS_EC2_METADATA_DISABLED": "true",
             "MODESHIFT_S3_BUCKET": name,

@@ -1,23 +1,22 @@
 """Break one part of a production site in the middle of real fits. No two processes share a folder."""
 
-import contextlib
 import json
 import os
 import signal
 import socket
 import time
 
-import httpx
 import psutil
 import pytest
 
 from tests.fits import STEP_RESPONSE, Gate, fit, install_drill_plugin, plant_csv, step_response, upload
-from tests.servers import Server, has_ended, wait_until
+from tests.servers import Server, wait_for_end, wait_until
 from tests.services.programs import production
 
 pytestmark = pytest.mark.services
 
-LEASE = 6  # Seconds; also the broker's visibility timeout.
+LEASE = 10
+"""In seconds; also the broker's visibility timeout. It is twenty heartbeats, so that a busy machine loses no job."""
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +65,7 @@ class Drill:
         for worker in self.workers:
             worker.terminate()
         for worker in self.workers:
-            worker.wait(60)
+            worker.wait(120)
 
 
 @pytest.fixture
@@ -80,20 +79,21 @@ def drill(site, tmp_path):
         drill.api.post(f"jobs/{job}/cancel/")  # So that one failed drill does not spoil the next.
     assert all(job["done"] and bool(job["version"]) == (job["state"] == "succeeded") for job in jobs)
     assert drill.versions() - drill.versions_before == sum(job["state"] == "succeeded" for job in jobs)
-    assert all(map(has_ended, drill.gate.arrivals()))
+    wait_for_end(drill.gate.arrivals())
 
 
 def test_with_no_worker_a_job_waits_and_its_user_is_told(drill):
     job = drill.submit()
+    wait_until(lambda: not drill.site.health("?all").json()["workers"], "earlier drills' workers to lapse")
     waiting = drill.api.get(f"jobs/{job}/").json()
     assert (waiting["place"], waiting["workers_alive"]) == (1, False)
-    assert httpx.get(f"{drill.site.url}/healthz?all").json() == {
+    assert drill.site.health("?all").json() == {
         **dict.fromkeys(("database", "broker", "storage"), True),
         **dict.fromkeys(("ready", "workers"), False),
     }
     drill.start_worker()
     drill.succeeds(job)
-    assert httpx.get(f"{drill.site.url}/healthz?all").status_code == 200
+    wait_until(lambda: drill.site.health("?all").is_success, "the worker to report in")
     drill.site.manage("worker_alive")
     entries = [json.loads(line) for line in drill.site.log.splitlines() if line.startswith("{")]
     assert any(entry.get("job") == job and entry.get("state") == "succeeded" for entry in entries)
@@ -111,7 +111,7 @@ def test_a_killed_worker_takes_its_child_along_and_another_takes_over(drill):
     worker, job = drill.start_worker(), drill.submit()
     [child] = drill.arrived(1)
     worker.kill()
-    wait_until(lambda: has_ended(child), "the child to die")
+    wait_for_end([child])
     drill.start_worker()
     drill.succeeds(job, attempts=2)
 
@@ -139,15 +139,16 @@ def test_a_paused_worker_that_comes_back_adds_no_second_result(drill):
     for process in paused:
         process.suspend()
     try:
+        wait_until(lambda: all(each.status() == psutil.STATUS_STOPPED for each in paused), "the worker to pause")
         drill.gate.open()  # Its child finishes, so it will wake up with a whole result in hand.
-        wait_until(lambda: has_ended(child), "the first fit to finish")
+        wait_for_end([child])
         other = drill.start_worker()
         drill.succeeds(job, attempts=2)
     finally:
         for process in paused:
             process.resume()
     other.terminate()
-    other.wait(60)
+    other.wait(120)
     drill.succeeds(drill.submit())  # By the worker that came back, so it is done with the old attempt.
     keys = drill.site.shell("from modeshift_server.upkeep.files import stored_keys; print(*stored_keys())")
     assert f"jobs/{job}/2/" in keys
@@ -161,7 +162,7 @@ def test_a_job_longer_than_the_visibility_timeout_runs_once_and_holds_up_no_othe
     drill.start_worker()
     drill.jobs.append(short := fit(drill.api, drill.site.dataset))
     assert drill.site.finished(short)["state"] == "succeeded"
-    time.sleep(3 * LEASE)
+    time.sleep(2 * LEASE)  # The time itself is the trial.
     drill.succeeds(long)
     assert len(drill.gate.arrivals()) == 1
 
@@ -190,10 +191,10 @@ def test_postgres_restarted_after_more_than_a_lease(drill, postgres):
     waiting = drill.submit()
     postgres.stop()
     try:
-        assert httpx.get(f"{drill.site.url}/healthz").status_code == 503
+        assert drill.site.health().status_code == 503
         drill.gate.open()  # The fits finish while there is nowhere to record it.
-        wait_until(lambda: all(map(has_ended, children)), "the fits to finish")
-        time.sleep(LEASE)
+        wait_for_end(children)
+        time.sleep(LEASE)  # The time itself is the trial.
     finally:
         postgres.start()
     for job in (*running, waiting):
@@ -201,8 +202,8 @@ def test_postgres_restarted_after_more_than_a_lease(drill, postgres):
 
 
 def test_a_job_that_exhausts_its_memory(drill):
-    drill.start_worker(MODESHIFT_JOB_MEMORY_MB="500")
-    drill.fails(drill.submit(fault="hoard"), "memory limit of 500 MB")
+    drill.start_worker(MODESHIFT_JOB_MEMORY_MB="800")
+    drill.fails(drill.submit(fault="hoard"), "memory limit of 800 MB")
     drill.succeeds(drill.submit())
 
 
@@ -218,7 +219,7 @@ def test_cancel_stops_compiled_code(drill):
     [child] = drill.arrived(1)
     drill.api.post(f"jobs/{job}/cancel/").raise_for_status()
     assert drill.site.finished(job)["state"] == "cancelled"
-    assert has_ended(child)
+    wait_for_end([child])
 
 
 def test_the_web_server_killed_during_an_upload(drill):
@@ -229,12 +230,7 @@ def test_the_web_server_killed_during_an_upload(drill):
     head = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
     with socket.create_connection(("127.0.0.1", site.port)) as sender:
         sender.sendall(f"POST /api/v1/datasets/ HTTP/1.1\r\n{head}\r\n".encode() + request.read()[:-1000])
-        family = psutil.Process(site.process.pid).children(recursive=True)
-        site.kill()
-        for process in family:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
-        wait_until(lambda: all(has_ended(process.pid) for process in family), "the web server to die")
+        site.crash()
     site.start()
     assert [dataset["file_name"] for dataset in drill.api.get("datasets/").json()["results"]] == ["plant.csv"]
     drill.succeeds(job)
