@@ -1,10 +1,10 @@
 """Fills a server that has no worker with one of everything, in every state. It runs in the server's shell."""
 
 import json
+from unittest.mock import patch
 
 import numpy as np
 
-from modeshift.data.recipe import Recipe
 from modeshift.data.recording import Recording
 from modeshift_server.datasets import uploads
 from modeshift_server.jobs.supervisor import work_off
@@ -27,8 +27,9 @@ def fill():
     def run(*order, **more):
         return start_run(Order(*order, **more), team=team, by=by)
 
-    def upload(content, name):  # With a grid, a worker reads it.
-        return uploads.upload([as_upload(content, name)], team=team, by=by, recipe=Recipe(grid=60))[0]
+    @patch.object(uploads, "READ_AT_ONCE_BYTES", -1)  # So that a worker reads it.
+    def upload(content, name):
+        return uploads.upload([as_upload(content, name)], team=team, by=by)[0]
 
     modes = [add_mode(by, f"Gain {gain}", add_data(by, f"Trial {gain}", gain=gain, seed=3)) for gain in (0.32, 1)]
     levels = np.repeat([1.0, 4.0], 300) + np.random.default_rng(0).normal(0, 0.05, 600)

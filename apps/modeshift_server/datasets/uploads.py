@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from django.conf import settings
 from django.core.files.base import ContentFile, File
 from django.db import transaction
 
-from modeshift.data.limits import MAX_FILE_BYTES
+from modeshift.data import limits
 from modeshift.data.reading import Reading
 from modeshift.data.recipe import Recipe
 from modeshift.data.recording import Recording
@@ -35,7 +36,7 @@ class VersionFile(NamedTuple):
 
 
 def upload_limit() -> int:
-    return min(MAX_FILE_BYTES, settings.MAX_UPLOAD_BYTES)
+    return min(limits.MAX_FILE_BYTES, settings.MAX_UPLOAD_BYTES)
 
 
 def upload(
@@ -50,9 +51,9 @@ def upload(
     for file in files:
         if file.size > upload_limit():
             raise InputError(f"{file.name} is larger than the limit of {upload_limit() / 2**20:,.0f} MiB.")
-        if _is_quick(file.size, corrections, budget):
+        if file.size <= budget:
             budget -= file.size
-            converted.append(convert(file.read(), corrections, str(file.name)))
+            converted.append(_convert_now(file.read(), corrections, str(file.name)))
         else:
             converted.append(None)
     datasets = [_stored(file, team, by, details) for file in files]
@@ -86,9 +87,10 @@ def reread(dataset: Dataset, recipe: Recipe, *, by: User) -> DatasetVersion | No
     require_room(dataset.team)
     corrections = _corrections(recipe)
     version = None
-    if _is_quick(dataset.size, corrections, READ_AT_ONCE_BYTES):
+    if dataset.size <= READ_AT_ONCE_BYTES:
         with dataset.file.open("rb") as file:
-            version = _kept(*convert(file.read(), corrections, dataset.file_name))
+            if converted := _convert_now(file.read(), corrections, dataset.file_name):
+                version = _kept(*converted)
     with transaction.atomic():
         if lock(dataset).reading:
             raise InputError(f"'{dataset}' is being read. Wait for that to end, or cancel it.")
@@ -123,9 +125,11 @@ def _corrections(recipe: Recipe | None) -> dict[str, Any]:
     return recipe.model_dump(mode="json", exclude_none=True) if recipe else {}
 
 
-def _is_quick(size: int, corrections: dict[str, Any], budget: int) -> bool:
-    """A fine grid can make a great many rows of a small file."""
-    return size <= budget and "grid" not in corrections
+def _convert_now(content: bytes, corrections: dict[str, Any], name: str) -> tuple[bytes, Facts] | None:
+    """None if the file is for a worker after all: compression or a fine grid can make a great deal of a small one."""
+    with suppress(limits.TooLarge), limits.lowered():
+        return convert(content, corrections, name)
+    return None
 
 
 def _kept(parquet: bytes, facts: Facts) -> VersionFile:

@@ -13,7 +13,7 @@ from modeshift_server.modes.frozen import frozen_recording, marks_of
 from modeshift_server.registry.files import load_model
 from modeshift_server.registry.publishing import add_version, examine
 from modeshift_server.runs.models import Run
-from modeshift_server.runs.overlap import PARTLY_TRAINING, was_made_from
+from modeshift_server.runs.overlap import PARTLY_TRAINING, require_distinct_exports, was_made_from
 from modeshift_server.runs.plugins import DERIVING
 from modeshift_server.runs.services import RUN_JOB
 
@@ -38,6 +38,8 @@ class RunPlugin(Handler):
         run = Run.objects.get(job=attempt.job)
         versions = run.given_versions()
         recordings = [frozen_recording(data, run.team) for data in run.data]
+        if run.role in DERIVING or not versions:
+            require_distinct_exports(marks_of([*run.data, *run.test]), run.outputs)
         if (rows := run.uploaded_rows()) is not None:
             recordings.append(rows)
         task = Task(

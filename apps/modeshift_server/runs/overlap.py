@@ -2,12 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import UTC
 
+import numpy as np
+
+from modeshift.data.recording import Recording
+from modeshift.errors import InputError
+from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.modes.frozen import Marks
+from modeshift_server.modes.matching import may_overlap
+from modeshift_server.modes.stretches import to_mask
 from modeshift_server.registry.models import ModelVersion
 
 PARTLY_TRAINING = "partly training"
 """What a score calls its rows if the model was made from some of them."""
+
+CHANGES = 20
 
 Span = tuple[str, int, int]
 """A column of measurements, and a [start, stop) range of its rows."""
@@ -23,10 +33,36 @@ def repeats_rows(marks: Marks, outputs: Sequence[str]) -> bool:
     return _count(spans) < sum(stop - start for _, start, stop in spans)
 
 
+def require_distinct_exports(marks: Marks, outputs: Sequence[str]) -> None:
+    """Refuse two files that hold the same stretch, as a year's export and its last month's do. This loads rows."""
+    timed = [(version, rows) for version, rows in marks if version.period and outputs]
+    owners: dict[int, DatasetVersion] = {}
+    for version, rows in timed:
+        if any(other.source != version.source and may_overlap(version, other) for other, _ in timed):
+            for fingerprint in _fingerprints(version.load(outputs).take(to_mask(rows, version.rows))):
+                if (other := owners.setdefault(fingerprint, version)).source != version.source:
+                    raise InputError(
+                        f"'{other}' and '{version}' hold some of the same rows, so the scores would flatter the model. "
+                        "Join them in one mode, which holds each row once, or cut the shared stretch out of one."
+                    )
+
+
 def was_made_from(version: ModelVersion, marks: Marks) -> bool:
     """Whether it, or an ancestor, learned from any of these rows. Only its own team's lineage is known."""
     sources = (source for each in _lineage(version) for source in each.sources.select_related("data__dataset"))
     return shares_rows([(source.data, source.stretches) for source in sources], marks, version.output_names)
+
+
+def _fingerprints(data: Recording) -> list[int]:
+    """Hashes of the times and values of successive changes. Two like units never make so many changes alike."""
+    import polars as pl
+
+    assert data.origin is not None
+    times = (data.origin.replace(tzinfo=data.origin.tzinfo or UTC).timestamp() + data.time).round(3)
+    moved = (np.abs(np.diff(data.values, axis=0, prepend=np.nan)) > 0).any(axis=1)
+    sums = pl.DataFrame(np.c_[times, data.values][moved], orient="row").hash_rows().to_numpy().cumsum()
+    hashes = sums[CHANGES:] - sums[:-CHANGES]
+    return hashes[hashes % 8 == 0].tolist()  # An eighth of them is as telling, and both files keep the same ones.
 
 
 def _lineage(version: ModelVersion) -> Iterator[ModelVersion]:

@@ -75,7 +75,7 @@ def start_run(order: Order, *, team: Team, by: User, parent: Job | None = None, 
     fitted, judged = marks_of(data), marks_of(test)
     if shares_rows(fitted, judged, outputs):
         raise InputError("The test data shares rows with the data to fit, so its scores would flatter the model.")
-    if plugin.role in DERIVING and repeats_rows(fitted, outputs):
+    if (plugin.role in DERIVING or not order.models) and repeats_rows(fitted, outputs):
         raise InputError("The chosen modes and datasets share rows, so no rows could be held out. Choose each once.")
     mode = order.mode or (Mode.objects.filter(team=team, pk=data[0]["mode"] or 0).first() if len(data) == 1 else None)
     rows = b"" if order.upload is None else to_parquet(order.upload)

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 from pathlib import Path
@@ -8,11 +9,14 @@ import pytest
 from django.core.exceptions import PermissionDenied
 from numpy.testing import assert_array_equal
 
+from modeshift.data import limits
 from modeshift.data.recipe import Recipe
 from modeshift.data.recording import Recording
 from modeshift.errors import InputError
 from modeshift_server.datasets import services, uploads
 from modeshift_server.datasets.models import Dataset
+from modeshift_server.jobs.models import Job
+from modeshift_server.jobs.services import delete_job
 from modeshift_server.modes.drafts import from_stretches
 from modeshift_server.modes.services import create_modes
 from modeshift_server.teams import sharing
@@ -147,3 +151,20 @@ def test_roles(dataset, team, viewer, editor, other_team):
         services.delete(dataset, by=viewer)
     with pytest.raises(PermissionDenied):
         sharing.share(dataset, other_team.slug, by=editor)
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_CELLS", 1000), ("MAX_UNZIPPED_BYTES", 10_000)])
+def test_a_small_file_that_unpacks_to_a_great_deal_is_left_to_a_worker(team, editor, monkeypatch, limit, value):
+    monkeypatch.setattr(limits, limit, value)  # A request may take a twentieth of it.
+    files = [as_upload(gzip.compress(small_log(rows)), "log.csv.gz") for rows in (5, 60)]
+    assert [dataset.reading for dataset in uploads.upload(files, team=team, by=editor)] == [False, True]
+
+
+def test_a_failed_reading_goes_only_with_its_dataset(team, editor, work, monkeypatch):
+    monkeypatch.setattr(uploads, "READ_AT_ONCE_BYTES", 0)
+    uploads.upload([as_upload(b"no\nnumbers\nhere")], team=team, by=editor)
+    work()
+    with pytest.raises(InputError, match="used by dataset 'log'"):
+        delete_job(Job.objects.get(), by=editor)
+    services.delete(Dataset.objects.get(), by=editor)
+    assert not Job.objects.exists()

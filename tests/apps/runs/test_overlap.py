@@ -1,5 +1,7 @@
 """A score on rows that a model has learned from is refused, or else marked."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,12 +12,13 @@ from modeshift.data.storage import to_csv
 from modeshift.errors import InputError
 from modeshift_server.datasets import uploads
 from modeshift_server.datasets.models import Dataset, DatasetVersion
+from modeshift_server.jobs.models import Job
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs.matrix import Matrix
 from modeshift_server.runs.overlap import repeats_rows, shares_rows, was_made_from
 from modeshift_server.runs.services import Order, start_run
 from modeshift_server.streams import services as streams
-from tests.exports import as_upload
+from tests.exports import START, as_upload
 from tests.fitted import add_data, add_mode, add_version, plant
 
 stretch = st.tuples(st.sampled_from("ab"), st.integers(0, 12), st.integers(1, 5))
@@ -79,3 +82,19 @@ def test_the_matrix_marks_training_rows_and_keeps_its_scores_through_a_rename(te
 
     cells = {cell.mode.name: (cell.state, cell.seen) for cell in Matrix.of_model(model, team).cells}
     assert cells == {"Early": ("own", False), "Late": ("scored", False), "Start": ("scored", True)}
+
+
+def test_overlapping_exports_are_refused_but_a_like_unit_at_the_same_times_is_not(team, editor, work):
+    def export(name, data):
+        timed = replace(data, origin=START)
+        return uploads.upload([as_upload(to_csv(timed), f"{name}.csv")], team=team, by=editor)[0].latest
+
+    year, month = export("year", plant(600)), export("month", plant(600).take(slice(450, None)))
+    runs = [
+        start_run(Order("arx", data, ["u"], ["y"], test=test), team=team, by=editor)
+        for data, test in [([year], [month]), ([year, month], []), ([year], [export("twin", plant(600, seed=1))])]
+    ]
+    work()
+
+    errors = [Job.objects.get(pk=run.pk).error for run in runs]
+    assert [error.partition(",")[0] for error in errors] == ["'year' and 'month' hold some of the same rows"] * 2 + [""]

@@ -91,7 +91,7 @@ def inspect(
         recording, rows = (loaded, len(loaded)) if isinstance(loaded, Recording) else _read(loaded, findings)
         recording, columns = corrected(recording, findings)
     except InputError as error:
-        raise InputError(f"Cannot read {name or 'the data'}. {error}") from None
+        raise type(error)(f"Cannot read {name or 'the data'}. {error}") from None
     notes = (*findings.notes, *check(recording))
     messages = dict.fromkeys([*recording.notes, *(note.message for note in notes)])
     recording = replace(recording, name=name or recording.name, notes=tuple(messages))

@@ -79,7 +79,7 @@ def _from_bytes(data: bytes, findings: Findings) -> Table | Recording:
 def _unzipped(data: bytes) -> bytes:
     """The one file in an archive. A workbook, which is an archive too, is only checked."""
     if data.startswith(b"\x1f\x8b"):
-        inner = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.MAX_UNZIPPED_BYTES + 1)
+        inner = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.most_unzipped() + 1)
         limits.check_unzipped(len(inner))
     else:
         archive = zipfile.ZipFile(io.BytesIO(data))

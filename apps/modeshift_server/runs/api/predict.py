@@ -13,7 +13,7 @@ from rest_framework.viewsets import GenericViewSet, ViewSet
 
 from modeshift.core.prediction import Horizon
 from modeshift.core.result import plain
-from modeshift.data.limits import MAX_COLUMNS
+from modeshift.data.limits import MAX_COLUMNS, lowered
 from modeshift.data.recording import Array, Recording, quoted
 from modeshift.errors import InputError
 from modeshift_server.api.fields import BoundedDict
@@ -156,7 +156,8 @@ def _recording(version: ModelVersion, given: dict[str, Any]) -> Recording:
             raise InputError(
                 f"A file to predict may have {MAX_FILE_BYTES >> 20} MiB. Upload a larger one as a dataset."
             )
-        return read(file.read(), name=file.name, signals=[*version.input_names, *version.output_names])
+        with lowered():
+            return read(file.read(), name=file.name, signals=[*version.input_names, *version.output_names])
     return Recording.from_arrays(
         given["columns"], units=given["units"], sample_time=given["sample_time_s"], name="the request"
     )
