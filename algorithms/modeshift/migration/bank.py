@@ -10,15 +10,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import njit
 
+from modeshift.compiling import compiled
 from modeshift.data.recording import Array
 
 if TYPE_CHECKING:
     from modeshift.core.graph import Tensor
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _advance(poles: Array, states: Array, x: Array, weights: Array, sums: Array, trace: Array) -> None:
     count, signals = states.shape[1:]
     feed = (1 - poles[1:]) / (1 - poles[:-1])
@@ -87,7 +87,7 @@ def _play(poles: Array, states: Array, x: Array, weights: Array, history: Array)
     return after.reshape(states.shape), sums
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def carry(poles: Array, first: Array, drive: Array, measured: Array) -> Array:
     """q[0] = first, then q[k + 1] = measured[k], or where that is NaN, poles * q[k] + drive[k]."""
     q = np.empty((len(drive) + 1, len(first)))

@@ -6,10 +6,10 @@ Each scores `size` members once and then once in each of `generations`, and retu
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from modeshift.compiling import compiled
 from modeshift.data.recording import Array
 
 Bits = NDArray[np.uint16]
@@ -26,7 +26,7 @@ def schedule(generation: int, generations: int) -> tuple[float, float]:
     return scale, ((generation - 1) / generations) ** 2
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _breed(members: Array, best: Array, scale: float, rate: float, picks: Array, bits: Bits, trials: Array) -> None:
     """`picks`, in [0, 1), choose four other members and one coordinate for each member. `bits` choose the crossings."""
     size, count = members.shape

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from numba import njit
 
+from modeshift.compiling import compiled
 from modeshift.data.recording import Array, Indices
 
 NOISES = [(1.0, 1.0), *product((2.0, 8.0, 32.0, 128.0, 1024.0), (0.5, 0.05, 0.002))]
@@ -17,7 +17,7 @@ VARIANCES = np.geomspace(1e-12, 1e3, 100)
 """Noise variances to average over, relative to the target's."""
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _whiten(columns: Array, gaps: Array, time_constant: float, white: float) -> tuple[Array, float]:
     """Each column's scaled Kalman innovations, and the log-determinant of the noise's covariance."""
     whitened = np.empty_like(columns)

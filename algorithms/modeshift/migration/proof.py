@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -75,18 +75,21 @@ class Proof:
         model = self.settings.migrate(self.parent, used, ctx.part(0, 0.15))
         part = ctx.part(0.15, 0.8)
         result = self._compare(model, used, part) if self.test or rows else self._hold_out(model, part)
+        still = self._still(used)
         judged = result.scores[0].count * (result.scores[0].rows != "training")
         if judged < self._needed:
             whole = self._needed / HELD_OUT - np.isfinite(data.values).all(axis=1).sum()
             ask_for_rows(result, judged, self._needed, self._needed - judged if self.test or rows else whole)
         else:
-            conclude(result)
+            conclude(result, [name for name in self._still(self.test or data) if name in still])
             training = data if self.test else data.split_in_time(1 - HELD_OUT)[0]
             self._draw_curve(result, training, ctx.part(0.8, 1))
         add_responses(result, {MIGRATED: model, UNCHANGED: self.parent})
         result.model = model
         result.values |= {"method": self.settings.method, "structure": model.describe(), "rows_used": len(used)}
-        result.warnings += self._narrow(used)
+        if still:
+            message = f"{quoted(still)} hardly moved in the new rows, so the base model's response stands in."
+            result.warnings.append(Notice(code="poor-excitation", message=message))
         result.next_steps.append(
             NextStep(label="Check on other data", plugin="evaluate", same_data=False, with_model=True)
         )
@@ -111,9 +114,10 @@ class Proof:
         return result
 
     def _compare(self, model: Model, training: Recording, ctx: Context) -> Result:
+        aside = replace(ctx, progress=lambda share, _: ctx.progress(share, "Fitting fresh models to compare with"))
         fresh = {
-            LINEAR: fresh_fit(Arx(), training, ctx.part(0, 0.1)),
-            NETWORK: fresh_fit(NarxBp(budget=NETWORK_BUDGET), training, ctx.part(0.1, 0.9)),
+            LINEAR: fresh_fit(Arx(), training, aside.part(0, 0.1)),
+            NETWORK: fresh_fit(NarxBp(budget=NETWORK_BUDGET), training, aside.part(0.1, 0.9)),
         }
         baselines = {UNCHANGED: self.parent} | {name: fit for name, fit in fresh.items() if fit}
         unseen, warmup = self._unseen(len(training), max(each.history for each in (model, *baselines.values())))
@@ -144,9 +148,7 @@ class Proof:
         }
         add_curve(result, methods, training, unseen, warmup, ctx)
 
-    def _narrow(self, used: Recording) -> Iterator[Notice]:
-        spreads = np.nanstd(align(self.parent, used).u, axis=0)
-        wide = NARROW * stat(self.parent.profile.inputs, "std")
-        if still := [name for name, ours, least in zip(self.parent.inputs, spreads, wide, strict=True) if ours < least]:
-            message = f"{quoted(still)} hardly moved in the new rows, so the base model's response stands in."
-            yield Notice(code="poor-excitation", message=message)
+    def _still(self, data: Recording) -> list[str]:
+        """The inputs that hardly move."""
+        narrow = np.nanstd(align(self.parent, data).u, axis=0) < NARROW * stat(self.parent.profile.inputs, "std")
+        return list(compress(self.parent.inputs, narrow))

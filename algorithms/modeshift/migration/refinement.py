@@ -8,9 +8,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
-from numba import njit
 from pydantic import Field, model_validator
 
+from modeshift.compiling import compiled
 from modeshift.core.model import Floats, Learned, Model, check_shapes
 from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Recording
@@ -31,7 +31,7 @@ LEVEL_DOUBT, WEIGHT_DOUBT = 100.0, 0.2
 """Prior variances, relative to one row's: the level is learned at once, and other weights over several."""
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _learn(features: Array, targets: Array, gains: Array, doubt: Array, prior: Array, keep: float) -> Array:
     """Recursive least squares, in place. Returns each row's sums before and after it is learned.
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import count
 
 import numpy as np
-from numba import njit
 
+from modeshift.compiling import compiled
 from modeshift.core.composite import Composite
 from modeshift.core.context import Context
 from modeshift.core.model import Model
@@ -54,7 +54,7 @@ def retune(parent: Model, data: Recording, tuner: Tuner, ctx: Context) -> Migrat
     return model.replace(base=tuned(root, ctx))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def slopes_and_biases(weights: Array, members: Array, bound: float) -> Array:
     """IOSBC: every weight w becomes s w + b. A member holds each (s - 1) / bound, then each b / bound."""
     moved = np.empty((len(members), len(weights)))
