@@ -9,7 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from modeshift.errors import InputError
 
-TimeUnit: TypeAlias = Literal["ns", "us", "ms", "s", "min", "h", "d", "steps", "unix", "spreadsheet", "matlab"]
+TimeUnit: TypeAlias = Literal[
+    "ns", "us", "ms", "s", "min", "h", "d", "steps", "hhmmss", "unix", "spreadsheet", "matlab", "filetime", "dotnet"
+]
 Seconds: TypeAlias = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 

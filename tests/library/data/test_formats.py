@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import zipfile
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -16,6 +15,7 @@ from scipy.io import savemat
 from modeshift.data import limits
 from modeshift.data.reading import read
 from modeshift.errors import InputError
+from tests.library.data.books import ods, xls, xlsb, zipped
 from tests.library.data.samples import FLOW, NAMES, TEMP, TIMES, assert_is_the_log, recording, rows, text, workbook
 
 CELLS = list(zip(TIMES, FLOW, TEMP, strict=True))
@@ -30,15 +30,6 @@ def written(write):
 
 def mat(**variables):
     return written(lambda file: savemat(file, variables, do_compression=True))
-
-
-def zipped(**members):
-    def write(file):
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in members.items():
-                archive.writestr(name, content)
-
-    return written(write)
 
 
 SAME_LOG = {
@@ -60,6 +51,20 @@ SAME_LOG = {
 @pytest.mark.parametrize("form", SAME_LOG)
 def test_every_format_gives_the_same_log(form):
     assert_is_the_log(recording(SAME_LOG[form]()))
+
+
+@pytest.mark.parametrize("write", [xls, xlsb, ods])
+def test_the_other_kinds_of_workbook_give_the_same_log(write):
+    assert_is_the_log(recording(write([NAMES, *CELLS])))
+    assert_is_the_log(recording(write([["Date", *NAMES], *([t.date(), t.time(), *rest] for t, *rest in CELLS)])))
+    data = recording(write([NAMES, [TIMES[0].time(), "Bad", 1e-12], *([t.time(), *rest] for t, *rest in CELLS[1:])]))
+    assert data.sample_time == 60
+    assert_array_equal(data.values[:2], [[np.nan, 1e-12], CELLS[1][1:]])
+
+
+def test_durations_in_an_opendocument_sheet_run_past_a_day():
+    data = recording(ods([["Time", "y"], *([timedelta(hours=12 * k), k + 0.5] for k in range(5))]))
+    assert_array_equal(data.time, 43_200 * np.arange(5))
 
 
 def test_a_workbook_keeps_every_digit_beside_status_words():

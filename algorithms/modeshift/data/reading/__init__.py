@@ -1,8 +1,8 @@
 """The one reader: from a file or a data frame to a recording, with an account of how it was read.
 
 `formats` turns the source into a table of columns. `time_columns` and `clock` find its time, and `rows` the rows that
-are data. `numbers` and `tags` make tracks of the other columns, `ordering` sorts them, and `grid` spaces them evenly.
-`corrections` applies the rest of the recipe, and `checks` flags what looks wrong.
+are data. `numbers`, `quality` and `tags` make tracks of the other columns, `ordering` sorts them, and `grid` spaces
+them evenly. `corrections` applies the rest of the recipe, and `checks` flags what looks wrong.
 """
 
 from __future__ import annotations
@@ -21,9 +21,10 @@ from modeshift.data.reading.corrections import corrected
 from modeshift.data.reading.formats import load
 from modeshift.data.reading.grid import on_grid, regular_step
 from modeshift.data.reading.ordering import in_order
+from modeshift.data.reading.quality import wide_tracks
 from modeshift.data.reading.rows import data_rows
 from modeshift.data.reading.table import Findings, Table
-from modeshift.data.reading.tags import find_tag_column, pivot, wide_tracks
+from modeshift.data.reading.tags import find_tag_column, pivot
 from modeshift.data.reading.time_columns import find_clock, spare_clocks
 from modeshift.data.recipe import Recipe
 from modeshift.data.recording import Recording, quoted

@@ -22,6 +22,8 @@ from modeshift.errors import InputError
 EPOCH = datetime(1970, 1, 1)
 SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": float(DAY), "steps": 1.0}
 DAY_NUMBER_OF_EPOCH: dict[TimeUnit, int] = {"spreadsheet": 25_569, "matlab": 719_529}
+TICKS_AT_EPOCH: dict[TimeUnit, float] = {"filetime": 1.16444736e17, "dotnet": 6.21355968e17}
+"""Windows counts tenths of a microsecond since 1601, and .NET since the year 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,14 +79,23 @@ def _seconds_in_day(column: Column, findings: Findings) -> Array:
     known = values[np.isfinite(values)]
     values = np.where(np.isfinite(values), values, np.nan)
     if known.max(initial=0) < 1:
-        return np.round(values * DAY, 3)
-    if (known % 100 < 60).all() and (known // 100 % 100 < 60).all() and known.max() >= 100:
+        return _days_in_seconds(values)
+    if _are_packed(known):
         short = known.max() <= 2400
         findings.note("assumed", f"'{column.name}' is read as {'hhmm' if short else 'hhmmss'}.")
-        values = values * 100 if short else values
-        return values // 10_000 * 3600 + values // 100 % 100 * 60 + values % 100
+        return _unpacked(values * 100 if short else values)
     findings.note("assumed", f"'{column.name}' has no unit, and is taken to be in seconds.")
     return values
+
+
+def _are_packed(values: Array) -> bool:
+    """Whether they could be the digits of times of day, without the colons."""
+    under_sixty = (values % 100 < 60) & (values % 10_000 < 6000)
+    return bool(100 <= values.max(initial=0) <= 240_000 and under_sixty.all())
+
+
+def _unpacked(hhmmss: Array) -> Array:
+    return hhmmss // 10_000 * 3600 + hhmmss // 100 % 100 * 60 + hhmmss % 100
 
 
 def _from_parts(parts: list[Array]) -> Clock:
@@ -120,16 +131,28 @@ def _from_numbers(column: Column, findings: Findings) -> Clock:
     unit = findings.recipe.time_unit or _time_unit(column, values, findings)
     findings.settle(time_unit=unit)
     if unit in DAY_NUMBER_OF_EPOCH:
-        return Clock.at(np.round((values - DAY_NUMBER_OF_EPOCH[unit]) * DAY * 1e3) * 1e3)
+        return Clock.at(np.round(_days_in_seconds(values, DAY_NUMBER_OF_EPOCH[unit]) * 1e3) * 1e3)
+    if unit in TICKS_AT_EPOCH:
+        return Clock.at(np.round((values - TICKS_AT_EPOCH[unit]) / 1e3) * 100)  # A float holds no finer digits.
+    if unit == "hhmmss":
+        return _from_durations(_unpacked(values), column, findings)
     if unit == "unix":  # In seconds, or in thousandths of them, or in millionths ...
         thousands = np.round(np.log10(max(np.fmax.reduce(values), 1e9) / 1e9) / 3)
         return Clock.at(np.round(values * 1e6 / 1000**thousands))
-    return Clock(values * SECONDS[unit], in_steps=unit == "steps")
+    return Clock(_days_in_seconds(values) if unit == "d" else values * SECONDS[unit], in_steps=unit == "steps")
+
+
+def _days_in_seconds(days: Array, since: int = 0) -> Array:
+    """Few times are exact as fractions of a day. Five decimals tell the second, and eight the millisecond."""
+    decimals = next((n for n in range(4, 8) if not (np.abs(days - days.round(n)) > 1e-9).any()), 8)
+    return np.round((days - since) * DAY, decimals - 5 if decimals > 4 else 3)
 
 
 def stated_unit(column: Column) -> TimeUnit | None:
     spelled = column.unit or re.split(r"[ _./,-]|(?<=[a-z])(?=[A-Z])", column.title)[-1]
-    return next((unit for unit, pattern in words.UNIT_SPELLINGS.items() if fits(spelled, pattern)), None)
+    if spelled == "m" and fits(column.title, words.PLAIN_TIME_NAME):
+        return "min"
+    return next((unit for unit, pattern in words.UNIT_SPELLINGS.items() if fits(spelled, rf"(?:{pattern})\.?")), None)
 
 
 def _time_unit(column: Column, values: Array, findings: Findings) -> TimeUnit:
@@ -138,6 +161,10 @@ def _time_unit(column: Column, values: Array, findings: Findings) -> TimeUnit:
     if not len(known):
         return "s"
     step = float(np.median(np.diff(known))) if len(known) > 1 else 1.0
+    for unit, ticks in TICKS_AT_EPOCH.items():
+        if stated is None and ticks + 6e15 < known[0] < ticks + 3e16:
+            findings.note("assumed", f"'{column.name}' is taken for {unit} ticks.")
+            return unit
     scales = [SECONDS[stated]] if stated else [1, 1e-3, 1e-6, 1e-9]
     if any(6e8 < known[0] * scale < 3e9 for scale in scales):
         findings.note("assumed", f"'{column.name}' is taken for Unix time, in UTC.")
@@ -151,9 +178,30 @@ def _time_unit(column: Column, values: Array, findings: Findings) -> TimeUnit:
             return unit
     if stated:
         return stated
+    if fits(f"{column.title} {column.unit or ''}", words.ODD_TIME_UNIT) and not findings.recipe.sample_time:
+        raise InputError(f"The unit of '{column.name}' is not known. Set `time_unit` or `sample_time` in a recipe.")
+    if _is_time_of_day(known, step):
+        findings.note("assumed", f"'{column.name}' is taken for a spreadsheet's time of day, in days.")
+        return "d"
+    if _are_packed(known) and known[-1] > 2400 and _evenness(_unpacked(known)) > max(_evenness(known), 0.9):
+        findings.note("assumed", f"'{column.name}' is read as hhmmss.")
+        return "hhmmss"
     if findings.recipe.sample_time or (step == 1 and fits(column.title, words.COUNTER_NAME) and not (known % 1).any()):
         if not findings.recipe.sample_time:
             findings.note("assumed", f"'{column.name}' counts the samples; the file states no sample time.")
         return "steps"
     findings.note("assumed", f"'{column.name}' has no unit, and is taken to be in seconds.")
     return "s"
+
+
+def _is_time_of_day(values: Array, step: float) -> bool:
+    """Whether they start within a day, but not at 0, and step by a round number of seconds only if they are days."""
+    is_decimal = abs(float(f"{step:.2g}") / step - 1) < 1e-3
+    rounds = np.array([1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900])
+    return bool(2 * step < values[0] < 1 and not is_decimal and np.isclose(step * DAY, rounds, rtol=2e-3).any())
+
+
+def _evenness(values: Array) -> float:
+    """The share of steps that are the usual one."""
+    steps = np.diff(values)
+    return float(np.mean(steps == np.median(steps))) if len(steps) else 0.0

@@ -77,7 +77,7 @@ def _from_bytes(data: bytes, findings: Findings) -> Table | Recording:
 
 
 def _unzipped(data: bytes) -> bytes:
-    """The one file in an archive. A workbook, which is an archive too, is only checked."""
+    """The one file in an archive. A workbook, which is an archive too, stays one."""
     if data.startswith(b"\x1f\x8b"):
         inner = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.most_unzipped() + 1)
         limits.check_unzipped(len(inner))
@@ -86,10 +86,9 @@ def _unzipped(data: bytes) -> bytes:
         limits.check_unzipped(sum(member.file_size for member in archive.infolist()))
         names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
         if "[Content_Types].xml" in names or "content.xml" in names:
-            from modeshift.data.reading.workbook import check_extent
+            from modeshift.data.reading.workbook import prepared
 
-            check_extent(archive)
-            return data
+            return prepared(archive, data)
         if len(names) != 1:
             raise InputError(f"It is an archive of {len(names):,} files. Unzip it, and give the files one by one.")
         inner = archive.read(names[0])

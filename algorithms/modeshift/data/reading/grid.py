@@ -9,6 +9,7 @@ from datetime import timedelta
 import numpy as np
 
 from modeshift.data import limits
+from modeshift.data.notes import counted
 from modeshift.data.reading.clock import Clock
 from modeshift.data.reading.table import Findings, Track, each_column
 from modeshift.data.recording import SAMPLE_TIME_TOLERANCE, Array, Indices, Recording, Signal, quoted
@@ -48,8 +49,10 @@ class _Samples:
 
 def on_grid(clock: Clock, tracks: list[Track], restarts: Indices, findings: Findings) -> Recording:
     """Regular rows stay as they are. Otherwise each value is held until the next, or until it is too old."""
-    grid, time = findings.recipe.grid, clock.time
     is_log = any(track.rows is not None for track in tracks)
+    if not is_log and not len(restarts):
+        clock, tracks = _without_events(clock, tracks, findings)
+    grid, time = findings.recipe.grid, clock.time
     rows = _scans(time, tracks) if is_log else time
     step = regular_step(rows)
     if len(time) > 1 and (step is None or (grid and grid < step * (1 - SAMPLE_TIME_TOLERANCE))):
@@ -71,15 +74,38 @@ def regular_step(time: Array) -> float | None:
     steps = np.diff(time)
     if not len(steps):
         return None
+    if steps.min() == steps.max():
+        return float(f"{steps[0]:.9g}")
     median = np.quantile(steps, 0.5, method="lower" if len(steps) < 10 else "linear")
-    ratios = steps / median
-    near = np.abs(ratios - 1) <= JITTER
-    if near.mean() < 0.6 - 0.1 * (len(steps) < 3) or near.sum() < 0.8 * (ratios < 1.9).sum():
+    errors = np.abs(steps / median - 1)
+    near = errors <= JITTER
+    if near.mean() < 0.6 - 0.1 * (len(steps) < 3) or near.sum() < 0.8 * (steps < 1.9 * median).sum():
         return None
     # With heavy jitter or coarsely rounded times, the mean is the better estimate: successive errors cancel.
-    mean = steps[np.abs(ratios - 1) < GAP - 1].mean()
-    shaky = abs(mean / median - 1) > 0.01 or np.mean(np.abs(ratios - 1) > SAMPLE_TIME_TOLERANCE) > 0.5
+    # With heavy jitter or coarsely rounded times, the mean is the better estimate: successive errors cancel.
+    mean = steps[errors < GAP - 1].mean()
+    shaky = abs(mean / median - 1) > 0.01 or np.mean(errors > SAMPLE_TIME_TOLERANCE) > 0.5
     return float(f"{mean if shaky and len(steps) >= 20 else median:.9g}")
+
+
+def _without_events(clock: Clock, tracks: list[Track], findings: Findings) -> tuple[Clock, list[Track]]:
+    """Between its regular rows, a logger may write rows with no number, such as "Host connected"."""
+    measured = np.logical_or.reduce([track.sampled for track in tracks if not track.is_label])
+    if not 0.8 <= measured.mean() < 1 or (step := regular_step(beats := clock.time[measured])) is None:
+        return clock, tracks
+    after = np.searchsorted(beats, clock.time)
+    around = np.r_[-np.inf, beats, np.inf]
+    kept = measured | (np.minimum(clock.time - around[after], around[after + 1] - clock.time) > (1 - JITTER) * step)
+    if kept.all():
+        return clock, tracks
+    findings.note("dropped", f"Left out {counted(int((~kept).sum()), 'row')} with no number, between two samples.")
+
+    def thinned(track: Track) -> Track:
+        if not (track.is_label and track.sampled[~kept].any()):
+            return track.take(np.flatnonzero(kept))
+        return _samples([track], clock.time, None, findings)[0].held(clock.time[kept])
+
+    return replace(clock, time=clock.time[kept]), list(map(thinned, tracks))
 
 
 def _recording(clock: Clock, tracks: list[Track], step: float | None, breaks: Indices) -> Recording:

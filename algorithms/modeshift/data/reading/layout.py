@@ -56,9 +56,9 @@ def find_layout(rows: list[list[str]], findings: Findings) -> Layout:
             f"The data cannot start in row {start + 1}: it must be below the names and units, "
             f"and within the first {len(rows):,} rows."
         )
-    header = rows[:start]
+    header = [_over_values(row, profile) for row in rows[:start]]
     used = sorted({i for row in rows[start : start + _PROFILE_ROWS] for i, cell in enumerate(row) if cell})
-    near = [row for row in range(start) if any(header[row]) and header[row][0] != "TOA5"][-_HEADER_DEPTH:]
+    near = [row for row in range(start) if any(header[row]) and not _is_bookkeeping(header, row)][-_HEADER_DEPTH:]
     if recipe.name_rows is None:
         names = _name_rows(header, [row for row in near if row + 1 != recipe.units_row], used, profile)
     else:
@@ -78,6 +78,19 @@ def find_layout(rows: list[list[str]], findings: Findings) -> Layout:
         example = " ".join(filter(None, header[skipped[0]]))[:60]
         findings.note("dropped", f"Skipped {counted(len(skipped), 'row')} above the data, from '{example}'.")
     return Layout(header, names, units)
+
+
+def _over_values(row: list[str], profile: dict[int, CellKind]) -> list[str]:
+    """With a clock beside each signal, the signal's name may stand over its clock. Move it over its values."""
+    clocks = [index for index, kind in profile.items() if kind == "time" and profile.get(index + 1) == "number"]
+    named = [index for index, cell in enumerate(row) if cell]
+    is_shifted = len(clocks) > 1 and named == clocks and not any(fits(cell, TIME_NAME) for cell in row)
+    return ["", *row[: clocks[-1] + 1]] if is_shifted else row
+
+
+def _is_bookkeeping(header: list[list[str]], row: int) -> bool:
+    """Rows as wide as the table that are neither names nor units, from Campbell's loggers, PI and Ignition."""
+    return header[row][0] in ("TOA5", "Number of Values:") or (row > 0 and header[row - 1] in (["TYPES"], ["#TYPES"]))
 
 
 def _check_upright(rows: list[list[str]], used: list[int]) -> None:
@@ -170,7 +183,7 @@ def _name_rows(header: list[list[str]], near: list[int], used: list[int], profil
     def merit(row: int) -> tuple[bool | int, ...]:
         found = cells(row, measured)
         names_time = any(fits(cell, rf"(?:{TIME_NAME})(?:\s*[\[(].*)?") for cell in cells(row, clocks))
-        words = sum(kind_of(cell) == "text" for cell in cells(row, used))
+        words = sum(kind_of(cell) == "text" and any(map(str.isalpha, cell)) for cell in cells(row, used))
         is_units = row != full[0] and not names_time and _is_units(header[row], used)
         # Details above a table come in pairs; descriptions come below the names.
         return not is_units, len(set(found)), names_time, words, row if len(used) <= 2 else -row

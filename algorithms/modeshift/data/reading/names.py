@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from modeshift.data.reading.cells import fits, kind_of
 from modeshift.data.reading.table import Column
+from modeshift.data.reading.vocabulary import TIME_UNIT
 
 _PREFIXED = r"[pnuµμmcdhkMG]?(?:[msgltLAVWJNKFHST]|Pa|bar[ag]?|Hz|Wh|Ah|VAr?|var|mol|Ohm|ohm|Ω|Nm|Sm|rad|cal|Gy|Sv)"
 _WORDS = (
@@ -14,7 +15,7 @@ _WORDS = (
     r"|psi[agd]?|atm|torr|kpa[ag]?|(?:mm|in)(?:hg|h2o|wc)"
     r"|(?:milli|micro)?sec(?:ond)?s?|msec|min(?:ute)?s?|h|hrs?|hours?|d|days?|in|ft|lbs?|lbf|gal|gpm"
     r"|lpm|slpm|sccm|s?cfm|tph|bbl|bpd|btu|hp|db[am]?|ntu|cp|cst|brix|rh|volts?|amps?|watts?|newtons?|met(?:er|re)s?"
-    r"|lit(?:er|re)s?|tons?|tonnes?|counts?|lux|mph|kw|kwh|bar|kg|a\.?u\.?)"
+    r"|lit(?:er|re)s?|tons?|tonnes?|counts?|lux|mph|v[ad]c|kw|kwh|bar|kg|a\.?u\.?)"
 )
 _FACTOR = rf"(?:{_PREFIXED}|{_WORDS}|C|1)(?:\^?-?\d|[²³]|\([ag]\))?"
 UNIT = re.compile(rf"(?!1$){_FACTOR}(?:[/*·. ]{_FACTOR}){{0,4}}|[^:]{{0,8}}[°º℃%‰][^:]{{0,8}}|\w{{1,8}}/{_FACTOR}|-")
@@ -56,16 +57,18 @@ def _split(heading: str, stated: str) -> tuple[str, str | None]:
     stated = stated[1:-1].strip() if fits(stated, r"\[.*\]|\(.*\)") else stated
     stated = "" if kind_of(stated) in ("number", "status") and stated != "1" else stated
     title, unit = heading, ""
-    plain = heading[:200].translate(_WIDE_BRACKETS)
+    plain = re.sub(r" \(LGR S/N.*", "", heading[:200].translate(_WIDE_BRACKETS))  # A HOBO logger's serial numbers.
     if found := _BRACKETED.fullmatch(plain):
         inside = (found[2] or found[3] or "").strip()
         is_unit = (
-            UNIT.fullmatch(inside) or fits(inside, TIME_PATTERN) or (found[2] is not None and not inside.isdigit())
+            UNIT.fullmatch(inside)
+            or fits(inside, rf"{TIME_PATTERN}|(?:{TIME_UNIT})\.?")
+            or (found[2] is not None and not inside.isdigit())
         )
         # With a unit of its own, "Pressure (A)" is a name.
         if inside == stated or (is_unit and (not stated or len(inside) > 1)):
-            title, unit = found[1], inside
-    elif (found := re.fullmatch(r"(.*\S)(?: /|,) (\S{2,})", plain)) and UNIT.fullmatch(found[2]):
+            title, unit = found[1].rstrip(" /"), inside
+    elif (found := re.fullmatch(r"(.*\S)(?: /|,) (\S{2,}|%)", plain)) and UNIT.fullmatch(found[2]):
         title, unit = found[1], found[2]
     elif found := _SUFFIX.fullmatch(plain):
         unit = found[1]

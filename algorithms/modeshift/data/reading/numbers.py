@@ -15,7 +15,7 @@ from modeshift.data.reading.table import Column, Findings, Track
 from modeshift.data.recording import Array, quoted
 from modeshift.errors import InputError
 
-_WITH_POINT = r"[-+]?(?:\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?(?:e[-+]?\d+)?"
+_WITH_POINT = r"[-+]?(?:\d*|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?(?:e[-+]?\d+)?"
 _WITH_COMMA = r"[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?(?:e[-+]?\d+)?"
 _NINES = [digits + fraction for digits in (999, 9999, 99999, 999999, 9999999) for fraction in (0, 0.9, 0.99)]
 _INTEGER_ENDS = [-(2**15), 1 - 2**15, 2**15 - 1, 2**16 - 1, -(2**31), 2**31 - 1, 2**32 - 1]
@@ -82,9 +82,11 @@ def _split_unit(column: Column) -> tuple[pl.Series, str | None]:
     units = [
         found[1] for cell in column.sample if (found := re.fullmatch(r"[-+]?\d[\d.,]*(?:\s+|\b)([^\d\s.,-].*)", cell))
     ]
-    if 2 * len(units) > len(column.sample) and len(set(units)) == 1 and UNIT.fullmatch(units[0]):
-        return column.text.str.strip_suffix(units[0]).str.strip_chars(), units[0]
-    return column.text, None
+    if 2 * len(units) <= len(column.sample) or len(set(units)) > 1 or not UNIT.fullmatch(units[0]):
+        return column.text, None
+    if units[0] in ("K", "m") and (matches(column.text, NUMBER).any() or np.isfinite(column.numbers).any()):
+        return column.text, None  # Beside 998, a dashboard's 1.2 K is twelve hundred.
+    return column.text.str.strip_suffix(units[0]).str.strip_chars(), units[0]
 
 
 def _parse(text: pl.Series, name: str, findings: Findings) -> pl.Series:

@@ -1,8 +1,10 @@
-"""Long logs, with a row for each tag and time, and the quality columns that come with historians' values."""
+"""Long logs, with a row for each tag and time."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,13 +12,14 @@ import polars as pl
 from modeshift.data import limits
 from modeshift.data.notes import counted
 from modeshift.data.reading import vocabulary as words
-from modeshift.data.reading.cells import STATUS, fits, matches
+from modeshift.data.reading.cells import fits, matches
 from modeshift.data.reading.clock import Clock
 from modeshift.data.reading.names import name_columns
 from modeshift.data.reading.numbers import is_text, to_track
 from modeshift.data.reading.ordering import oldest_first, unfold_autumn
+from modeshift.data.reading.quality import good_rows, masked
 from modeshift.data.reading.table import Column, Findings, Table, Track
-from modeshift.data.recording import Indices, quoted
+from modeshift.data.recording import Array, Indices, quoted
 from modeshift.errors import InputError
 
 _MARKER = r"\$.*\$"
@@ -30,7 +33,7 @@ def find_tag_column(table: Table, clock: Clock, findings: Findings) -> Column | 
     if clock.in_steps and not findings.recipe.time_columns:
         return None
     others = [c for c in table.columns if not fits(c.title, f"{words.QUALITY_NAME}|{words.UNITS_LABEL}")]
-    has_value = any(fits(column.title, words.VALUE_NAME) for column in others)
+    has_value = any(fits(column.title, f"{words.VALUE_NAME}|{words.TYPED_VALUE_NAME}") for column in others)
     named = [column for column in others if fits(column.title, words.TAG_NAME)]
     if has_value and named:
         return next(filter(is_text, named), named[0])
@@ -45,7 +48,7 @@ def find_tag_column(table: Table, clock: Clock, findings: Findings) -> Column | 
         tags = column.strings()
         if not 1 < tags.drop_nulls().n_unique() <= len(tags) / 2:
             continue
-        alternates = tags.ne_missing(tags.shift()).sum() > 0.3 * len(tags) + 1
+        alternates = _alternates(tags)
         explains = pl.DataFrame({"tag": tags, "time": clock.time}).n_unique() > 1.2 * times
         lone_value = sum(not is_text(other) for other in others if other is not column) == 1
         if (explains and (alternates or has_value or (lone_value and clock.origin))) or (alternates and has_value):
@@ -53,105 +56,128 @@ def find_tag_column(table: Table, clock: Clock, findings: Findings) -> Column | 
     return None
 
 
+class _Roles(NamedTuple):
+    """What a log's columns are for, besides its tags and times."""
+
+    values: list[Column]
+    by_type: bool
+    """Whether each tag uses just one of `values`: that for its type."""
+    qualities: list[Column]
+    unit: Column | None
+    others: list[Column]
+
+
 def pivot(table: Table, tag: Column, clock: Clock, findings: Findings) -> tuple[Clock, list[Track]]:
     """One track for each tag, at the times that any tag has."""
-    table = table.without([tag])
-    quality = _named(table, findings.recipe.quality_column, words.QUALITY_NAME)
-    unit = _named(table, None, words.UNITS_LABEL)
-    table = table.without([column for column in (quality, unit) if column is not None])
-    value = _named(table, findings.recipe.value_column, words.VALUE_NAME)
-    values = [value] if value is not None else [column for column in table.columns if not is_text(column)]
-    if not values:
-        raise InputError(f"It has tags in '{tag.name}', but no column of values. Set `value_column` in a recipe.")
-    findings.settle(
-        tag_column=tag.name,
-        value_column=values[0].name if len(values) == 1 else None,
-        quality_column=None if quality is None else quality.name,
-    )
+    roles = _roles(table.without([tag]), tag, findings)
     findings.note("assumed", f"It is a log with a row for each tag and time; '{tag.name}' names the signals.")
-    if unused := table.without(values).columns:
-        findings.note("dropped", f"Left out {quoted(column.name for column in unused)}: not the tags' values.")
-
-    tags = tag.strings()
+    tags = _with_sources(tag.strings(), roles.others, clock, findings)
     is_signal = ~matches(tags, _MARKER).fill_null(True).to_numpy()
     if not is_signal.all():
         findings.note("dropped", f"Left out {counted(int((~is_signal).sum()), 'row')} with a marker or no tag.")
     names = tags.filter(is_signal).unique(maintain_order=True)
-    limits.check_shape(1, len(names) * len(values))
+    limits.check_shape(1, len(names) * (1 if roles.by_type else len(roles.values)))
     codes = tags.replace_strict(names, pl.int_range(len(names), eager=True), default=-1).fill_null(-1).to_numpy()
-    rows = np.arange(len(tag))[oldest_first(clock.time, findings)]
-    rows = rows[is_signal[rows]]
-    time = unfold_autumn(replace(clock, time=clock.time[rows]), codes[rows], findings)
-    rows, time = rows[np.isfinite(time)], time[np.isfinite(time)]
-    times, places = np.unique(time, return_inverse=True)
-    order = np.lexsort((places, codes[rows]))
-    rows, places = rows[order], places[order]
-    last = np.r_[(np.diff(places) != 0) | (np.diff(codes[rows]) != 0), True][: len(rows)]
-    if not last.all():
-        findings.note("dropped", f"{counted(int((~last).sum()), 'row')} had the tag and time of a later row.")
-    rows, places = rows[last], places[last]
+    times, rows, places = _by_tag_and_time(codes, clock, roles.values[0], findings)
 
-    good = np.ones(len(tag), bool) if quality is None else _good(quality, is_signal, findings)
+    good = np.ones(len(tag), bool)
+    for column in roles.qualities:
+        good &= good_rows(column, is_signal & good, findings, stated=column is roles.qualities[0])
     edges = np.searchsorted(codes[rows], np.arange(len(names) + 1))
-    parts = [(name, slice(*edges[i : i + 2]), column) for i, name in enumerate(names) for column in values]
-    columns = name_columns(
-        [column.take(rows[part]) for _, part, column in parts],
-        [name if len(values) == 1 else f"{name} {column.name}" for name, _, column in parts],
-        [_unit(unit, rows[part], name) for name, part, _ in parts],
-    )
+    parts, headings = [], []
+    for name, part in zip(names, starmap(slice, pairwise(edges)), strict=True):
+        own = [column.take(rows[part]) for column in roles.values]
+        own = [max(own, key=lambda column: column.filled().sum())] if roles.by_type else own
+        parts += [(column, _unit(roles.unit, rows[part], name), part) for column in own]
+        headings += [name if len(own) == 1 else f"{name} {column.name}" for column in own]
+    columns = name_columns([column for column, _, _ in parts], headings, [unit for _, unit, _ in parts])
     tracks = [
-        replace(_masked(to_track(column, findings), good[rows[part]]), rows=places[part])
-        for column, (_, part, _) in zip(columns, parts, strict=True)
+        replace(masked(to_track(column, findings), good[rows[part]]), rows=places[part])
+        for column, (_, _, part) in zip(columns, parts, strict=True)
         if column.name not in (findings.recipe.drop or [])
     ]
     return replace(clock, time=times), tracks
 
 
-def wide_tracks(table: Table, findings: Findings) -> list[Track]:
-    """A track for each column. A quality column that plainly belongs to the signal before it marks its bad values."""
-    qualities = [column for column in table.columns if fits(column.title, words.QUALITY_NAME)]
-    tracks: list[Track] = []
-    for previous, column in zip([None, *table.columns], table.columns, strict=False):
-        if column in qualities and previous is not None and column.name not in findings.signals:
-            stem = previous.name.removesuffix("Value").removesuffix("value")
-            its_own = column.name.startswith(stem) or 2 * len(qualities) >= len(table.columns)
-            cells = column.strings().drop_nulls().unique()
-            known = matches(cells, f"{words.GOOD_QUALITY}|{STATUS}|0|24|28|64").all()
-            stated = column.name == findings.recipe.quality_column
-            if stated or (its_own and known and matches(cells, "good.*|192").any() and not tracks[-1].is_label):
-                tracks[-1] = _masked(tracks[-1], _good(column, np.ones(len(column), bool), findings))
-                continue
-        tracks.append(to_track(column, findings))
-    return tracks
+def _roles(table: Table, tag: Column, findings: Findings) -> _Roles:
+    recipe = findings.recipe
+    quality = _named(table, recipe.quality_column, words.QUALITY_NAME)
+    unit = _named(table, None, words.UNITS_LABEL)
+    table = table.without([column for column in (quality, unit) if column is not None])
+    value = _named(table, recipe.value_column, words.VALUE_NAME)
+    typed = [column for column in table.columns if fits(column.title, words.TYPED_VALUE_NAME)]
+    by_type = len(typed) > 1 and not recipe.value_column and value in (None, *typed)
+    if by_type:
+        values = typed
+    else:
+        values = [column for column in table.columns if not is_text(column)] if value is None else [value]
+    if not values:
+        raise InputError(f"It has tags in '{tag.name}', but no column of values. Set `value_column` in a recipe.")
+    table = table.without(values)
+    flags = [column for column in table.columns if fits(column.title, "|".join(words.FLAGS))]
+    qualities = [] if recipe.quality_column == "" else flags if quality is None else [quality, *flags]
+    findings.settle(
+        tag_column=tag.name,
+        value_column=values[0].name if len(values) == 1 else None,
+        quality_column=qualities[0].name if qualities else None,
+    )
+    return _Roles(values, by_type, qualities, unit, table.without(qualities).columns)
+
+
+def _by_tag_and_time(codes: Indices, clock: Clock, value: Column, findings: Findings) -> tuple[Array, Indices, Indices]:
+    """The log's times; its rows, by their tags' `codes` and then by time; and each row's place in the times."""
+    rows = np.arange(len(codes))[oldest_first(clock.time, findings)]
+    rows = rows[codes[rows] >= 0]
+    time = unfold_autumn(replace(clock, time=clock.time[rows]), codes[rows], findings)
+    rows, time = rows[np.isfinite(time)], time[np.isfinite(time)]
+    times, places = np.unique(time, return_inverse=True)
+    order = np.lexsort((places, codes[rows]))
+    rows, places = rows[order], places[order]
+    if len(twice := np.flatnonzero((np.diff(places) == 0) & (np.diff(codes[rows]) == 0))):
+        earlier, later = (value.take(rows[each]).strings() for each in (twice, twice + 1))
+        if earlier.ne_missing(later).sum() > max(3, len(rows) / 4):
+            raise InputError(
+                f"{len(twice):,} of its {len(rows):,} rows have the tag and time of another row, with other values. "
+                "If another column tells them apart, set `tag_column` in a recipe; or export times with their seconds."
+            )
+        findings.note("dropped", f"{counted(len(twice), 'row')} had the tag and time of a later row.")
+    return times, np.delete(rows, twice), np.delete(places, twice)
+
+
+def _with_sources(tags: pl.Series, others: list[Column], clock: Clock, findings: Findings) -> pl.Series:
+    """Where several sites or devices log one tag, each has its own signal. The rest of `others` are left out."""
+    unused = []
+    for column in others:
+        if _tells_apart(column, tags, clock):
+            findings.note("assumed", f"'{column.name}' tells apart signals that have one tag.")
+            sources = column.strings()
+            tags = tags.zip_with(matches(tags, _MARKER) | sources.is_null(), sources + " " + tags)
+        else:
+            unused.append(column.name)
+    if unused:
+        findings.note("dropped", f"Left out {quoted(unused)}: not the tags' values.")
+    return tags
+
+
+def _tells_apart(column: Column, tags: pl.Series, clock: Clock) -> bool:
+    is_source = fits(column.title, words.SOURCE_NAME)
+    if not (is_source or is_text(column)):
+        return False
+    log = pl.DataFrame({"tag": tags, "time": clock.time, "source": column.strings()})
+    if not tags.n_unique() < log.n_unique(["tag", "source"]) <= len(tags) / 4:
+        return False
+    explains = log.n_unique() > 1.2 * log.n_unique(["tag", "time"])
+    return explains or (is_source and _alternates(log.sort("tag", "time")["source"]))
+
+
+def _alternates(cells: pl.Series) -> bool:
+    return cells.ne_missing(cells.shift()).sum() > 0.3 * len(cells) + 1
 
 
 def _named(table: Table, stated: str | None, pattern: str) -> Column | None:
     if stated is not None:
         return table.find(stated) if stated else None
     return next((column for column in table.columns if fits(column.title, pattern)), None)
-
-
-def _good(quality: Column, counts: np.ndarray, findings: Findings) -> np.ndarray:
-    cells = quality.strings().fill_null("")
-    good = findings.recipe.good_quality
-    if good is None:
-        seen = cells.filter(counts).alias("quality").value_counts(sort=True)[:, 0]
-        pattern = "1|true" if fits(quality.title, "valid.*") else words.GOOD_QUALITY
-        good = seen.filter(matches(seen, pattern) | (seen == "")).to_list()
-        if not good:  # Systems disagree on codes: 0 is good in OPC UA and bad in OPC DA.
-            good = seen.filter(~matches(seen, STATUS)).head(1).to_list()
-            if len(seen) > 1:
-                findings.note("assumed", f"The commonest '{quality.name}', {quoted(good)}, is taken to mean good.")
-    is_good = cells.is_in(good).to_numpy()
-    if len(bad := cells.filter(~is_good & counts)):
-        shown = quoted(bad.unique(maintain_order=True), 4)
-        findings.note("dropped", f"Left out {counted(len(bad), 'value')} whose '{quality.name}' is {shown}.")
-    return is_good
-
-
-def _masked(track: Track, good: np.ndarray) -> Track:
-    values = np.where(good, track.values, None if track.is_label else np.nan)  # type: ignore[arg-type]
-    return replace(track, values=values, sampled=track.sampled | ~good)
 
 
 def _unit(column: Column | None, rows: Indices, tag: str) -> str:

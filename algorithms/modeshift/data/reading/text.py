@@ -34,6 +34,8 @@ def read_text(data: bytes, findings: Findings) -> Table:
     separator = _separator(lines, findings)
     if separator == " ":
         data = blanks.single_spaced(data)
+    elif any(f'{separator}="' in line for line in lines):  # Cells written as formulas, to keep Excel from reading them.
+        data = re.sub(rf'(?m)(^|{re.escape(separator)})="'.encode(), rb'\1"', data)
     rows = [_cells(line, separator) for line in _head(data)]
     limits.check_shape(1, max(map(len, rows)))
     layout = find_layout(rows, findings)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from modeshift.data.reading.clock import SECONDS, Clock, holds, read_clock, stat
 from modeshift.data.reading.names import TIME_PATTERN
 from modeshift.data.reading.numbers import is_text, to_numbers
 from modeshift.data.reading.table import Column, Findings, Table
+from modeshift.data.reading.timestamps import DOTTED_TIME
 from modeshift.data.recording import Array, quoted
 from modeshift.errors import InputError
 
@@ -37,6 +39,8 @@ def spare_clocks(table: Table, clock: Clock, used: list[Column], findings: Findi
     if not used:
         return clock, []
     kinds = {column: _kind(column, findings) for column in table.columns}
+    if twins := _unnamed_clocks(table, used[0], findings):
+        kinds |= dict.fromkeys([used[0], *twins], "elapsed")
     spare = [column for column in table.without(used).columns if kinds[column]]
     measured = [i for i, column in enumerate(table.columns) if not kinds[column] and not is_text(column)]
     start = table.columns.index(used[0])
@@ -53,6 +57,30 @@ def spare_clocks(table: Table, clock: Clock, used: list[Column], findings: Findi
     return clock, spare
 
 
+def _unnamed_clocks(table: Table, main: Column, findings: Findings) -> list[Column]:
+    """Columns with no name that rise through the clock's own range, each before a signal."""
+
+    def is_twin(column: Column) -> bool:
+        if column.title or column.name in findings.signals or is_text(column) or is_text(main):
+            return False
+        mine, theirs = (values[np.isfinite(values)] for values in (_numbers(c, findings) for c in (main, column)))
+        if len(theirs) < 3 or len(mine) < 3 or not (np.diff(theirs) > 0).all():
+            return False
+        overlap = min(mine.max(), theirs[-1]) - max(mine.min(), theirs[0])
+        return bool(overlap >= max(np.ptp(mine), np.ptp(theirs)) / 4)
+
+    columns = table.columns
+    if any(column.title for column in columns):
+        return [c for c, after in pairwise(columns[2:]) if c is not main and after.title and is_twin(c)]
+    in_pairs = main is columns[0] and len(columns) % 2 == 0
+    return columns[2::2] if in_pairs and all(map(is_twin, columns[2::2])) else []
+
+
+def _numbers(column: Column, findings: Findings) -> Array:
+    """With no note, for a column that may not be kept."""
+    return to_numbers(column, Findings(findings.recipe))
+
+
 def _kind(column: Column, findings: Findings) -> Literal["stamp", "duration", "elapsed", "counter"] | None:
     """Text is known by its form. Numbers need a name for time or for a counter, and must behave like one."""
     if column.name in (findings.recipe.signals or []):
@@ -66,7 +94,7 @@ def _kind(column: Column, findings: Findings) -> Literal["stamp", "duration", "e
     counter = fits(column.title, words.COUNTER_NAME) and (column.title or column.name == "column 1")
     if not ((named and timed) or counter) or column.name in findings.signals or is_text(column):
         return None
-    values = to_numbers(column, Findings(findings.recipe))
+    values = _numbers(column, findings)
     values = values[np.isfinite(values)]
     steps = np.diff(values)
     if not len(steps):
@@ -97,11 +125,11 @@ def _time_columns(table: Table, findings: Findings) -> list[Column]:
         if fits(column.title, words.MILLISECONDS_NAME) and np.fmax.reduce(to_numbers(column, findings)) < 1000
     ][:1]
     if dates := found["stamp"] or [column for column in found["elapsed"] if fits(column.title, "date|datum")]:
-        date = _most_varied(dates)
+        dotted = [c for c in dates[1:] if c.share(DOTTED_TIME) == 1 and _most_varied([dates[0], c]) is c]
+        date = _most_varied([column for column in dates if column not in dotted])
         hours = [column for column in numeric if fits(column.title, words.DATE_PARTS[3])]
-        times = [
-            c for c in (*found["duration"], *hours, *found["elapsed"]) if c is not date and _completes(date, c, table)
-        ]
+        candidates = (*found["duration"], *dotted, *hours, *found["elapsed"])
+        times = [column for column in candidates if column is not date and _completes(date, column, table)]
         return [date, *times[:1], *fraction]
     parts = [next((column for column in numeric if fits(column.title, name)), None) for name in words.DATE_PARTS]
     if None not in parts[:3]:

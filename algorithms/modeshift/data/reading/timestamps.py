@@ -8,11 +8,23 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from modeshift.data.reading.cells import COMPACT_DATE, MONTH, OTHER_MONTHS, STAMP, TIME_OF_DAY, WEEKDAY, fits
+from modeshift.data.reading.cells import (
+    AFTERNOON,
+    COMPACT_DATE,
+    MONTH,
+    MORNING,
+    OTHER_MONTHS,
+    STAMP,
+    TIME_OF_DAY,
+    WEEKDAY,
+    fits,
+)
 from modeshift.data.reading.table import Findings
 from modeshift.data.recording import Array
 
 DAY = 86_400
+DOTTED_TIME = r"(\d\d?)\.([0-5]\d)\.([0-5]\d)"
+"""It looks like a date, so it is a time only beside one."""
 _MOST_FORMATS = 8
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _CLOCK = re.compile(
@@ -63,8 +75,8 @@ def parse_stamps(text: pl.Series, header: str, findings: Findings, time_of_day: 
 
 
 def parse_durations(text: pl.Series, header: str) -> Array:
-    """Seconds, from 13:05:00, 1:05 PM, 05:00.5 (minutes), 2 days 01:00:00 or 1h 5m 0s."""
-    parts = _tidied(text).str.extract_groups(
+    """Seconds, from 13:05:00, 13.05.00, 1:05 PM, 05:00.5 (minutes), 2 days 01:00:00 or 1h 5m 0s."""
+    parts = _tidied(text.str.replace(f"^{DOTTED_TIME}$", "${1}:${2}:${3}")).str.extract_groups(
         r"(?i)^(?:(?:(?<d>\d+)(?: ?d(?:ays?)?,? |\.))?(?<h>\d+):(?<m>\d\d?(?:\.\d+)?)(?::(?<s>\d\d?(?:\.\d+)?))?"
         r"\s*(?<half>[ap]m)?|(?:(?<d2>\d+) ?d *)?(?:(?<h2>\d+) ?h *)?(?:(?<m2>\d+) ?m(?:in)? *)?(?:(?<s2>[\d.]+) ?s)?)$"
     )
@@ -90,6 +102,10 @@ def _tidied(text: pl.Series) -> pl.Series:
         (r"((?:^|[ T_-])\d\d?:\d\d:\d\d)[,:](\d+)( ?[AaPp][Mm]|Z|[-+][\d:]+)?$", "${1}.${2}${3}"),
         (r"^(\d+:\d\d),(\d+)$", "${1}.${2}"),
         (r"(?i)([ap])\. ?m\.", "${1}m"),
+        (rf"(?:{MORNING}) ?(.*)", "${1} am"),
+        (rf"(?:{AFTERNOON}) ?(.*)", "${1} pm"),
+        (r"(^|[ T])(\d\d?)h(\d\d)$", "${1}${2}:${3}"),
+        (r"^L?DT#", ""),
         (r"\s\s+|[\u00a0\u202f]", " "),
         *((rf"(?i)\b(?:{names})\b\.?", month) for month, names in OTHER_MONTHS.items()),
     ):

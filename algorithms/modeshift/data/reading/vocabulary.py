@@ -6,18 +6,20 @@ UNIT_SPELLINGS: dict[TimeUnit, str] = {
     "ns": r"ns|nanoseconds?",
     "us": r"[uµμ]s|microseconds?",
     "ms": r"ms|msecs?|millis|milliseconds?",
-    "s": r"s|secs?|seconds?|sek|sekunden",
-    "min": r"mins?|minutes?|minuten",
-    "h": r"h|hrs?|hours?|stunden",
-    "d": r"d|days?|tage",
+    "s": r"s|secs?|seconds?|sek|sekunden|secondes|segundos|secondi|秒",
+    "min": r"mins?|minutes?|minuten|minutos|minuti|分",
+    "h": r"h|hrs?|hours?|stunden|heures|horas",
+    "d": r"d|days?|tage|jours|d[ií]as",
     "steps": r"steps?|samples?",
 }
 TIME_UNIT = "|".join(UNIT_SPELLINGS.values())
+ODD_TIME_UNIT = rf".*(?:\d ?(?:{TIME_UNIT})|\b(?:weeks?|months?|years?))\W*"
+"""Such as "Time (10 ms)": a unit is stated, so seconds would be a wrong guess."""
 
 _JOIN = r"[ _./,&-]*"
 _TIME = (
     r"time|stamp|date|clock|elapsed|epoch|unix|utc|zeit|uhrzeit|stempel|zeitpunkt|t_stamp|datum|temps|heure|horodatage|tiempo|fecha|hora"
-    r"|tempo|tijd|tid|aika|czas|время|时间|時間|時刻|日時|日期"
+    r"|tempo|tijd|tid|aika|czas|время|时间|時間|時刻|日時|日期|日付|시간|시각|일시"
 )
 _QUALIFIER = r"rel(?:ative)?|abs(?:olute)?|test|run|total|local|log|sim(?:ulation)?|process|system|sample|string|and"
 TIME_NAME = (
@@ -45,7 +47,15 @@ TAG_NAME = (
     r"_?(?:(?:tag|var(?:iable)?|signal|sensor|channel|point|item|param(?:eter)?|metric|field|node|attribute)"
     r"[ _]?(?:name|id|index|path)?|name|messstelle)"
 )
+SOURCE_NAME = r"(?:site|plant|line|device|asset|equipment|machine|host|station|location|sensor)(?:[ _]?(?:id|name))?"
 VALUE_NAME = r"_?(?:(?:var|tag|float|real|num(?:eric)?|raw)[ _]?)?(?:value|val|reading|(?:mess)?wert|valeur|valore?)"
-QUALITY_NAME = r".*(?:quality|qualität|status|validity|questionable)(?:[ _]?code)?|valid"
+TYPED_VALUE_NAME = r"(?:int(?:eger)?|float|double|real|num(?:eric)?|bool(?:ean)?|string|text)[ _]?val(?:ue)?"
+FLAGS = {r"valid(?:ity)?|(?:is[ _]?)?good": "1|true", r"(?:is[ _]?)?questionable": "0|false", "confidence": r"[1-9]\d*"}
+"""Beside a column of values, these say by their names which of their own cells mark a good one."""
+STATUS_BESIDE = r"sts_\d+"
+"""FactoryTalk's status of the signal before it: empty if that is good."""
+QUALITY_NAME = rf".*(?:quality|qualität|status|validity|questionable|dataintegrity)(?:[ _]?code)?|valid|{STATUS_BESIDE}"
 GOOD_QUALITY = r"good.*|gut|ok|valid|19[2-9]|2[01]\d"
 """Words, and OPC's codes for good values."""
+BAD_CODES = r"\d\d?"
+"""OPC's codes for bad and uncertain values."""

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import io
 import re
 import zipfile
 
@@ -35,7 +36,21 @@ def read_workbook(data: bytes, findings: Findings) -> Table:
     return without_empty_rows(layout.table(columns), findings)
 
 
-def check_extent(archive: zipfile.ZipFile) -> None:
+def prepared(archive: zipfile.ZipFile, data: bytes) -> bytes:
+    """A zipped workbook, checked and ready to be read."""
+    _check_extent(archive)
+    if "content.xml" not in archive.namelist() or b"office:time-value" not in (cells := archive.read("content.xml")):
+        return data
+    # fastexcel gives OpenDocument's times of day and durations as empty cells, so they are made text.
+    cells = re.sub(rb'office:time-value="PT(\d+)H(\d+)M([\d.]+)S"', rb'office:string-value="\1:\2:\3"', cells)
+    cells = cells.replace(b'office:value-type="time"', b'office:value-type="string"')
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+        for name in dict.fromkeys(archive.namelist()):
+            copy.writestr(name, cells if name == "content.xml" else archive.read(name))
+    return file.getvalue()
+
+
+def _check_extent(archive: zipfile.ZipFile) -> None:
     """A sheet is loaded as a full rectangle, so one far cell in a small file can take all memory."""
     for member in archive.namelist():
         if member.startswith("xl/worksheets/") and member.endswith(".xml"):
