@@ -1,7 +1,8 @@
-"""How fast fitted models run free. Parts, for --only: network, auto, file."""
+"""How fast fitted models run free. Parts, for --only: network, auto, file. Any other name there is a data set."""
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -15,30 +16,38 @@ from modeshift.narx.narx_bp import NarxBp
 from modeshift.plants.wind_tunnel import wind_tunnel
 from tests.benchmarks import fitting_peers
 from tests.benchmarks.accuracy import Case
-from tests.benchmarks.harness import table, timed
+from tests.benchmarks.harness import chosen, run_parts, table, timed
 from tests.benchmarks.tunnel import PAPER_LAGS
 
 ROWS = 100_000
 PEER_ROWS = 5000
 PEER_FILE_TO_FILE = """
 import pickle, sys
-import numpy as np
+import polars as pl
 model = pickle.load(open(sys.argv[1], "rb"))
-table = np.loadtxt(sys.argv[2], delimiter=",", skiprows=1)
-np.savetxt(sys.argv[3], model.predict(X=table[:, :1], y=table[: model.max_lag, 1:]))
+table = pl.read_csv(sys.argv[2]).to_numpy()
+pl.DataFrame(model.predict(X=table[:, :1], y=table[: model.max_lag, 1:])).write_csv(sys.argv[3])
 """
+_models = {}
 
 
 def run(options):
-    parts = [part for part in ("network", "auto", "file") if part in options.only] or ["network", "auto", "file"]
-    if "network" in parts:
-        table("One 20-10-1 network", ["Run", "Samples a second"], _network_rows())
-    if "auto" in parts:
-        names = list(json.loads((options.data / "peers.json").read_text())["sets"])
-        cases = [Case(options, name) for name in [name for name in names if name in options.only] or names]
-        table("What auto returns", ["Set", "Samples a second", "SysIdentPy", "Ratio"], map(_auto_row, cases))
-    if "file" in parts:
-        table("File to file, a million rows", ["Tool", "CPU s"], _file_rows(Case(options, "cascaded_tanks")))
+    run_parts(options, network, auto, file)
+
+
+def network(options):
+    table("One 20-10-1 network", ["Run", "Samples a second"], _network_rows())
+
+
+def auto(options):
+    names = chosen(options, json.loads((options.data / "peers.json").read_text())["sets"])
+    long, own = ["Million samples a second", "SysIdentPy, thousand", "Ratio"], ["Test rows", "ms", "Ratio"]
+    table("What auto returns", ["Set", *long, *own], (_auto_row(Case(options, name)) for name in names))
+
+
+def file(options):
+    columns = ["Rows", "Modeshift, CPU s", "SysIdentPy, CPU s", "Ratio"]
+    table("File to file", columns, _file_rows(Case(options, "cascaded_tanks")))
 
 
 def _repeated(data, rows):
@@ -62,43 +71,57 @@ def _network_rows():
     yield ["A loop over scikit-learn's `predict`", len(r) / timed(lambda: [net.predict(row[None]) for row in r])[0]]
 
 
+def _our_model(case):
+    if case.name not in _models:
+        _models[case.name] = Auto().fit(case.train).model_
+    return _models[case.name]
+
+
 def _peer_models(case):
     """SysIdentPy's model of each output, with the settings that won its search, and the standardised signals."""
     u, y = ((x - x.mean(axis=0)) / x.std(axis=0) for x in (case.train.u, case.train.y))
-    chosen = case.recorded["chosen"]["frols"]["settings"]
+    settings = case.recorded["chosen"]["frols"]["settings"]
     with fitting_peers.quiet():
-        return [fitting_peers.frols_model(u[:1000], y[:1000, [i]], **each) for i, each in enumerate(chosen)], u, y
+        return [fitting_peers.frols_model(u[:1000], y[:1000, [i]], **each) for i, each in enumerate(settings)], u, y
 
 
 def _auto_row(case):
-    model, long = Auto().fit(case.train).model_, _repeated(case.train, ROWS)
-    ours = ROWS / timed(lambda: model.predict(long, warmup=case.warmup), 5)[0]
-    peers, u, y = _peer_models(case)
-    u = np.resize(u, (PEER_ROWS, u.shape[1]))
-    with fitting_peers.quiet():
-        seconds, _ = timed(lambda: [peer.predict(X=u, y=y[: peer.max_lag, [i]]) for i, peer in enumerate(peers)], 3)
-    return [case.name, ours, PEER_ROWS / seconds, ours * seconds / PEER_ROWS]
+    model, (peers, u, y) = _our_model(case), _peer_models(case)
+
+    def ours(data):
+        return timed(lambda: model.predict(data, warmup=case.warmup), 15)[0]
+
+    def theirs(rows):
+        x = np.resize(u, (min(rows, PEER_ROWS), u.shape[1]))
+        with fitting_peers.quiet():
+            seconds, _ = timed(lambda: [peer.predict(X=x, y=y[: peer.max_lag, [i]]) for i, peer in enumerate(peers)], 3)
+        return seconds * rows / len(x)
+
+    test = next(iter(case.tests.values()))
+    long, peer, short = ours(_repeated(case.train, ROWS)), theirs(ROWS), ours(test)
+    speeds = [ROWS / long / 1e6, ROWS / peer / 1e3, peer / long]
+    return [case.name, *speeds, f"{len(test):,}", 1e3 * short, theirs(len(test)) / short]
 
 
 def _file_rows(case):
-    import pickle
-
-    def seconds(*arguments):
-        command = [sys.executable, *map(str, arguments)]
-        return timed(lambda: subprocess.run(command, check=True, capture_output=True), 1, lambda: sum(os.times()[2:4]))[
-            0
-        ]
-
     with tempfile.TemporaryDirectory() as name:
         folder, (peers, u, y) = Path(name), _peer_models(case)
-        Auto().fit(case.train).model_.save(folder / "model.msm")
+        _our_model(case).save(folder / "model.msm")
         (folder / "peer.pickle").write_bytes(pickle.dumps(peers[0]))
-        for file, values in {"in.csv": case.train.values, "scaled.csv": np.hstack([u, y])}.items():
-            header = ",".join(case.train.names)
-            np.savetxt(folder / file, np.resize(values, (10**6, 2)), "%.5g", ",", header=header, comments="")
-        out = folder / "out.csv"
-        yield [
-            "Modeshift",
-            seconds("-m", "modeshift_cli", "predict", folder / "model.msm", folder / "in.csv", "--out", out),
-        ]
-        yield ["SysIdentPy", seconds("-c", PEER_FILE_TO_FILE, folder / "peer.pickle", folder / "scaled.csv", out)]
+        ours = ["-m", "modeshift_cli", "predict", "model.msm", "in.csv", "--out", "out.csv"]
+        theirs = ["-c", PEER_FILE_TO_FILE, "peer.pickle", "scaled.csv", "out.csv"]
+        # Both start from bytecode, as installed packages do; the median leaves out the run that writes it.
+        env = os.environ | {"PYTHONPYCACHEPREFIX": str(folder / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
+
+        def seconds(arguments):
+            def call():
+                subprocess.run([sys.executable, *arguments], check=True, capture_output=True, cwd=folder, env=env)
+
+            return timed(call, 3, lambda: sum(os.times()[2:4]))[0]
+
+        for rows in (1000, 10**6):
+            for file, values in {"in.csv": case.train.values, "scaled.csv": np.hstack([u, y])}.items():
+                header = ",".join(case.train.names)
+                np.savetxt(folder / file, np.resize(values, (rows, 2)), "%.5g", ",", header=header, comments="")
+            mine, peer = seconds(ours), seconds(theirs)
+            yield [f"{rows:,}", mine, peer, peer / mine]
