@@ -17,6 +17,7 @@ from modeshift.core.model import Model
 from modeshift.core.params import Params
 from modeshift.core.prediction import Horizon, Prediction
 from modeshift.core.result import Result
+from modeshift.core.sufficiency import require_rows
 from modeshift.core.task import Task, as_recording
 from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
@@ -43,18 +44,9 @@ class Estimator(Params):
 
     def check(self, data: Recording) -> None:
         """Refuse data that this method can learn nothing from."""
-        complete = data.values[data.complete()]
-        if empty := [name for name in data.names if not np.isfinite(data[name]).any()]:
-            raise InputError(f"{quoted(empty)} has no valid value.")
-        if len(complete) < MIN_ROWS:
-            raise InputError(
-                f"Too few rows: {len(complete)} have a value for every signal, and a fit needs {MIN_ROWS}."
-            )
-        constant = {name for name, spread in zip(data.names, np.ptp(complete, axis=0), strict=True) if not spread}
-        if constant >= set(data.inputs):
+        require_rows(data, MIN_ROWS, "a fit")
+        if not np.ptp(data.u[data.complete()], axis=0).any():
             raise InputError(f"Every input is constant ({quoted(data.inputs)}), so the data cannot show what they do.")
-        if flat := [name for name in data.outputs if name in constant]:
-            raise InputError(f"The output {quoted(flat)} is constant, so there is nothing to fit.")
 
     def fit(self, data: Any, inputs: Iterable[str] = (), outputs: Iterable[str] = ()) -> Self:
         """Fit to a recording, file or frame, or a list of them. The model is `model_`."""
