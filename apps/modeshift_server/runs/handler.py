@@ -111,7 +111,7 @@ def _card(run: Run, result: Result) -> dict[str, Any]:
 
 def _flag_seen_rows(run: Run, result: Result) -> None:
     """Only the server knows that a model is being scored on the rows that it was made from."""
-    judged_on = marks_of(run.test if run.role in DERIVING else run.data)
+    judged_on = marks_of(run.test or run.data)
     seen = [run.model_names[v.pk] for v in run.used_versions.filter(team=run.team) if was_made_from(v, judged_on)]
     if seen:
         message = f"Some of these rows were used to make {quoted(seen, 5)}, so the scores on them may flatter."

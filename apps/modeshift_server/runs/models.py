@@ -34,7 +34,7 @@ def delete_own_jobs(collector: Collector, field: Any, uses: models.QuerySet, usi
     if unfinished := jobs.filter(state__in=UNFINISHED):
         models.PROTECT(collector, field, unfinished, using)
     others = Job.objects.filter(parent__in=jobs.values("parent")).exclude(pk__in=jobs)
-    collector.collect(jobs)
+    collector.collect(jobs.defer("log"))
     collector.collect(Job.objects.filter(pk__in=jobs.values("parent")).exclude(pk__in=others.values("parent")))
     models.CASCADE(collector, field, uses, using)
 

@@ -68,7 +68,8 @@ def test_what_a_stream_replayed_counts_for_its_version_and_their_children(team, 
     assert [was_made_from(child, [(data, [[start, 300]])]) for start in (99, 100)] == [True, False]
 
 
-def test_the_matrix_marks_training_rows_and_keeps_its_scores_through_a_rename(team, editor, work):
+@pytest.mark.slow
+def test_scores_on_training_rows_are_marked_and_the_matrix_survives_a_rename(team, editor, work):
     data = add_data(editor)
     early, late = add_mode(editor, "Early", data, [[0, 200]]), add_mode(editor, "Late", data, [[200, 300]])
     add_mode(editor, "Start", data, [[0, 50]])
@@ -82,6 +83,11 @@ def test_the_matrix_marks_training_rows_and_keeps_its_scores_through_a_rename(te
 
     cells = {cell.mode.name: (cell.state, cell.seen) for cell in Matrix.of_model(model, team).cells}
     assert cells == {"Early": ("own", False), "Late": ("scored", False), "Start": ("scored", True)}
+
+    migration = start_run(Order("migration", [early], models=[model.latest]), team=team, by=editor)
+    work()
+    migration.refresh_from_db()
+    assert migration.version.warnings[0]["code"] == "seen-data"  # Its held-out rows are ones that its base has seen.
 
 
 def test_overlapping_exports_are_refused_but_a_like_unit_at_the_same_times_is_not(team, editor, work):
