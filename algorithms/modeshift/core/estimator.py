@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Any, Self
@@ -17,6 +18,7 @@ from modeshift.core.model import Model
 from modeshift.core.params import Params
 from modeshift.core.prediction import Horizon, Prediction
 from modeshift.core.result import Result
+from modeshift.core.screening import screen
 from modeshift.core.sufficiency import require_rows
 from modeshift.core.task import Task, as_recording
 from modeshift.data.recording import Recording, quoted
@@ -57,6 +59,9 @@ class Estimator(Params):
             raise InputError(f"Name the inputs and outputs. The signals are {quoted(recordings[0].names)}.")
         selected = Task(recordings, inputs, outputs).data
         self.check(selected)
+        selected, notices = screen(selected)
+        for notice in notices:
+            warnings.warn(notice.message, stacklevel=2)
         with threadpool_limits(1):
             self._model = self.build(selected, Context(self.random_state, available_cores()))
         return self

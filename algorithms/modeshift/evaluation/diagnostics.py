@@ -49,8 +49,9 @@ def run_figure(runs: Mapping[str, Prediction], outputs: tuple[str, ...], rows: s
             _band(x, np.where(first.predicted, first[name], np.nan), found[name].half_width) if name in found else []
         )
         traces.append(line(x, data[name], "Measured", MEASURED, breaks))
-        traces += [
-            line(x, np.where(run.predicted, run[name], np.nan), model, colour(i), breaks) for i, model, run in having
+        traces += [  # The best is drawn last, on top.
+            line(x, np.where(run.predicted, run[name], np.nan), model, colour(i), breaks, legendrank=i + 1)
+            for i, model, run in reversed(having)
         ]
         stack.append((data.signal(name).label, traces))
     for channel in first.model.profile.inputs[:MOST_INPUTS_SHOWN]:

@@ -1,6 +1,7 @@
 """The steps that every fitting plugin shares: hold rows out, fit, judge, refit."""
 
 import contextlib
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -12,11 +13,14 @@ from modeshift.core.model import Model
 from modeshift.core.plugin import Needs, Plugin, Role
 from modeshift.core.prediction import free_run_error
 from modeshift.core.result import NextStep, Notice, Result
+from modeshift.core.screening import screen
 from modeshift.core.task import Task
+from modeshift.data.overlap import repeats
 from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
 from modeshift.evaluation.checks import missing_data, mixed_modes
 from modeshift.evaluation.judge import add_responses, judge
+from modeshift.evaluation.verdict import PARTLY_TRAINING
 from modeshift.linear.arx import Arx
 from modeshift.linear.model import ArxModel
 
@@ -32,10 +36,14 @@ class FitPlugin(Plugin):
 
     def run(self, params: Estimator, ctx: Context, task: Task) -> Result:
         params.check(task.data)
-        result = self._test(params, ctx, task.data, task.test) if task.test else self._hold_out(params, ctx, task.data)
+        data, spikes = screen(task.data)
+        if task.test:
+            result = self._test(params, ctx, data, task.test)
+        else:
+            result = self._hold_out(params, ctx, data, several=len(task.recordings) > 1)
         assert result.model is not None
         result.values |= {"structure": result.model.describe(), "rows_used": result.model.profile.rows}
-        result.warnings += [*missing_data(task.data), *mixed_modes(task.data)]
+        result.warnings += [*spikes, *missing_data(task.data), *mixed_modes(task.data)]
         result.next_steps.append(
             NextStep(label="Check on other data", plugin="evaluate", same_data=False, with_model=True)
         )
@@ -46,13 +54,14 @@ class FitPlugin(Plugin):
         test.check_matches(data.signals, data.sample_time, of="the training data")
         model = params.build(data, ctx.part(0, 0.9))
         ctx.progress(0.9, "Judging on the test rows")
-        rows = "training" if np.array_equal(data.values, test.values, equal_nan=True) else "test"
+        same = np.array_equal(data.values, test.values, equal_nan=True)
+        rows = "training" if same else PARTLY_TRAINING if repeats(test, data) else "test"
         result = judge({self.title: model}, test, rows=rows, baselines=linear_baseline(model, data), training=data)
         result.model = model
         return result
 
-    def _hold_out(self, params: Estimator, ctx: Context, data: Recording) -> Result:
-        early, _ = data.split_in_time(TRAINING_SHARE)
+    def _hold_out(self, params: Estimator, ctx: Context, data: Recording, *, several: bool) -> Result:
+        early, unseen = data.split_in_time(TRAINING_SHARE)
         try:
             params.check(early)
         except InputError as error:
@@ -62,10 +71,9 @@ class FitPlugin(Plugin):
         baselines = linear_baseline(model, early)
         warmup = max(each.history for each in (model, *baselines.values()))
         late = data.take(slice(max(len(early) - warmup, 0), None))  # The last training rows serve as its history.
+        rows = PARTLY_TRAINING if several and repeats(unseen, early) else "held-out"
         try:
-            result = judge(
-                {self.title: model}, late, rows="held-out", warmup=warmup, baselines=baselines, training=data
-            )
+            result = judge({self.title: model}, late, rows=rows, warmup=warmup, baselines=baselines, training=data)
         except InputError as error:
             return self._unproven(params, ctx, data, error)
 
@@ -78,7 +86,12 @@ class FitPlugin(Plugin):
             add_responses(result, {self.title: result.model})
             run = result.figures[0]
             run.caption += " This is the fit to the earlier rows; the saved model is refitted on all rows."
-            if result.grade != "good" and (new := [name for name in model.inputs if beyond[name] > 0.5]):
+            if _family(result.model) != _family(model):
+                result.verdict += (
+                    f" That was the best model of the earlier rows ({model.describe()}). On all rows another kind "
+                    "won, and is the one saved: check it on other data."
+                )
+            elif result.grade != "good" and (new := [name for name in model.inputs if beyond[name] > 0.5]):
                 result.verdict += (
                     f" In most of these rows {quoted(new)} is beyond the earlier rows' range. The saved model is "
                     "fitted to all rows and may do better: check it on other data."
@@ -112,6 +125,11 @@ def _novelty(beyond: Mapping[str, float]) -> list[Notice]:
     shares = ", ".join(f"{share:.0%} for '{name}'" for name, share in beyond.items() if share >= 0.01)
     message = f"Some held-out rows lie beyond the earlier rows' range, which makes the test harder: {shares}."
     return [Notice(code="extrapolation", message=message)] if shares else []
+
+
+def _family(model: Model) -> set[str]:
+    """Its structure, whatever the sizes."""
+    return set().union(*map(_family, model.parts)) or {re.sub(r"\d+|s\b", "", model.describe())}
 
 
 def _simulation_error(model: Model, data: Recording) -> float:

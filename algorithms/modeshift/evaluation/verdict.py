@@ -15,6 +15,8 @@ GOOD_FIT, FAIR_FIT = 75, 40
 MIN_ROWS = 20
 QUIET = 0.25
 """Rows are too quiet to judge by fit if the output moves less than this share of its training deviation."""
+PARTLY_TRAINING = "partly training"
+"""What a score calls its rows if the model was fitted to some of them."""
 WORST_FIRST: tuple[Grade, ...] = ("poor", "unknown", "fair", "good")
 OPENINGS = {
     "good": "A good model",
@@ -41,9 +43,11 @@ def verdict(run: Prediction, rows: str, warmup: int, findings: list[Finding], ri
     fit = "" if weakest.fit is None else f" (fit {weakest.fit:.{int(weakest.fit >= 99)}f}%)"
     facts = f"in free run on {weakest.count:,} {rows} rows, {output} has an RMSE of {weakest.rmse:.3g}{unit}{fit}."
 
-    if (ignored := _ignoring_inputs(run, warmup)) and not remark:
+    if grade != "good" and not remark and (offset := _offset(run, weakest.output)):
+        remark = f"It follows the moves, but reads {abs(offset):.3g}{unit} too {'high' if offset > 0 else 'low'}."
+    if not remark and (ignored := _ignoring_inputs(run, warmup)):
         grade, remark = "poor", f"The inputs explain nothing of {quoted(ignored)}, however good the one-step score."
-    if rows == "training":
+    if rows in ("training", PARTLY_TRAINING):
         grade, remark = worst(grade, "unknown"), "It was fitted to these rows, so check it on other data."
     for finding in findings:
         if finding.verdict and worst(grade, finding.ceiling) == finding.ceiling:
@@ -69,6 +73,15 @@ def _grade(s: Score, trained_deviation: float, run: Prediction) -> tuple[Grade, 
     if s.count < MIN_ROWS:
         return worst(grade, "unknown"), s, "These are too few rows to be sure."
     return grade, s, ""
+
+
+def _offset(run: Prediction, output: str) -> float | None:
+    """The mean error, if without it the fit would be good. A run needs some rows to reach its own level."""
+    rows = np.flatnonzero(run.predicted & np.isfinite(run.data[output]))
+    later = rows[len(rows) // 4 :]
+    measured, errors = run.data[output][later], run[output][later] - run.data[output][later]
+    allowed = (1 - GOOD_FIT / 100) * measured.std()
+    return float(errors.mean()) if errors.std() < allowed < abs(errors.mean()) else None
 
 
 def _ignoring_inputs(run: Prediction, warmup: int) -> list[str]:
