@@ -15,7 +15,8 @@ from modeshift.narx.lanes import LANES, load, store
 
 SATURATED = 12.0
 """Beyond this, tanh is 1 to ten digits."""
-NUDGE = 1e-6
+NUDGE = 1e-4
+"""A smaller step for slopes would let each processor's own rounding show in the ninth digit of a run."""
 MOST_TRIALS = 21
 
 kernel = compiled(error_model="numpy", fastmath={"contract", "reassoc", "nsz"})

@@ -13,6 +13,9 @@ from modeshift.narx import lanes
 from modeshift.narx.kernels import run_panel
 from modeshift.narx.wiring import Wiring
 
+MOST_NODES, MOST_LAGS = 64, 256
+"""Every lane is padded to the largest network, so one that is larger than this runs by itself."""
+
 
 class Circuit(NamedTuple):
     """Networks side by side, as `run_panel` takes them. Each has zeros for the links that only others have."""
@@ -80,7 +83,8 @@ class Panel(Committee):
     @cached_property
     def _seated(self) -> dict[int, Wiring]:
         wirings = [(i, member.wiring) for i, member in enumerate(self.members) if hasattr(member, "wiring")]
-        return dict(wirings[: lanes.LANES])
+        small = [(i, w) for i, w in wirings if w.nodes <= MOST_NODES and len(w.lags) <= MOST_LAGS]
+        return dict(small[: lanes.LANES])
 
     @cached_property
     def _seats(self) -> Indices:

@@ -30,6 +30,11 @@ class Wiring:
     def depth(self) -> int:
         return int(self.lags.max(initial=1))
 
+    @property
+    def nodes(self) -> int:
+        """Hidden units, outputs and states."""
+        return self.first.shape[1] + self.second.shape[1]
+
     @cached_property
     def behind(self) -> Indices:
         return self.lags * self.width - self.columns

@@ -158,3 +158,10 @@ def test_thousands_shortened_to_k_are_not_kelvin():
 
 def test_lakhs_and_french_truth_values():
     assert_array_equal(recording('a,b\n"1,20,456.5",VRAI\n"99,000.25",FAUX\n').values, [[120456.5, 1], [99000.25, 0]])
+
+
+def test_accents_and_digits_in_other_forms_of_unicode():
+    whole, apart = "D\u00e9bit", "De\u0301bit"
+    assert recording(log("Time,Tag,Value", lambda k, t, f, c: [t, apart if k == 4 else whole, f])).names == (whole,)
+    data = recording(f"{apart},y\n１．５,2\n3,4\n5,6\n")
+    assert data[whole].tolist() == [1.5, 3, 5]

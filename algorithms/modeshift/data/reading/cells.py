@@ -1,6 +1,7 @@
 """What a cell's text looks like. Each pattern is for a whole cell, and means the same to `re` and to polars."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
@@ -58,6 +59,7 @@ _LONGEST_MATCH = 80
 def kind_of(cell: str) -> CellKind:
     if len(cell) > _LONGEST_MATCH:
         return "text"
+    cell = unicodedata.normalize("NFKC", cell)
     return next((kind for kind, pattern in _PATTERNS.items() if pattern.fullmatch(cell)), "text")
 
 

@@ -1,6 +1,7 @@
 """Column names and their units."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -32,7 +33,7 @@ def looks_like_unit(cell: str) -> bool:
 
 def name_columns(columns: Sequence[Column], headings: Sequence[str], units: Sequence[str] = ()) -> list[Column]:
     """Give each column a unique name, and a unit from `units` or from its heading."""
-    headings = [unescape(" ".join(heading.split())) for heading in headings]
+    headings = [unescape(" ".join(unicodedata.normalize("NFC", heading).split())) for heading in headings]
     parts = [_split(heading, unit) for heading, unit in zip(headings, units or [""] * len(headings), strict=True)]
     titles = Counter(title for title, _ in parts)
     taken: set[str] = set()
