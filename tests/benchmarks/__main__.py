@@ -7,6 +7,7 @@ from pathlib import Path
 
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed copy has bytecode, and starts much slower without.
 
 here = Path(__file__).parent
 modules = {path.stem: path for path in here.glob("*.py")}
