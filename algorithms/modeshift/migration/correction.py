@@ -66,9 +66,10 @@ class Correction:
         return (weights + sizes * each[..., EXTRA:] @ self._paths).swapaxes(-1, -2)
 
     def slopes(self, changes: Array) -> Array:
-        """The derivatives of `weights`: (output, pole, input, column)."""
-        nudges = NUDGE * np.eye(changes.shape[1])[:, None]
-        return np.moveaxis(self.weights(changes + nudges) - self.weights(changes - nudges), 0, -1) / (2 * NUDGE)
+        """The derivatives of each input's `weights` by its own columns: (output, input, pole, column)."""
+        nudges = np.zeros((EXTRA + PATHS, *changes.shape))
+        self.by_input(nudges)[:] = NUDGE * np.eye(len(nudges))[:, None, None]
+        return (self.weights(changes + nudges) - self.weights(changes - nudges)).transpose(1, 3, 2, 0) / (2 * NUDGE)
 
     def apply(self, model: Migrated, changes: Array, **remap: Array) -> Migrated:
         """`model` with these changes in place of its own."""

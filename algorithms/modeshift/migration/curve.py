@@ -16,6 +16,8 @@ from modeshift.evaluation.responses import duration
 from modeshift.evaluation.scores import score
 
 FEWEST, MOST, POINTS = 10, 10_000, 7
+MANY_PATHS = 30
+"""With more pairs of an input and an output, each fit is slow, so the curve has every other point."""
 NEARLY = 1.2
 """Enough rows bring the error within this factor of the last point's."""
 
@@ -29,6 +31,8 @@ def add_curve(
     if len(training) < 5 * FEWEST:
         return
     counts = np.geomspace(FEWEST, min(len(training), MOST), POINTS).round().astype(int)
+    if len(unseen.inputs) * len(unseen.outputs) > MANY_PATHS:
+        counts = counts[::2]
 
     def errors(count: int) -> list[Array]:
         return [_errors(method, training.take(slice(count)), unseen, warmup) for method in methods.values()]

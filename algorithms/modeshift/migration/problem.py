@@ -37,6 +37,7 @@ class Tangent(NamedTuple):
     """The means that were taken out of the columns, so that only the offset moves the level of the new rows."""
     fading: Array
     filters: Array
+    """(input, row, pole)"""
 
 
 @dataclass(frozen=True)
@@ -99,10 +100,9 @@ class Problem:
             correction.speeds(changes), correction.by_input(changes)[..., DELAY] + moves
         )
         fitted = correction.weights(changes)
-        filters = tangent.filters.reshape(len(tangent.errors), -1, len(self._level))
         for j, i in zip(*np.nonzero(spreads), strict=True):
             kept, rows = self._rows(tangent.errors[:, j], tangent.fading[:, j])
-            own = filters[kept, :, i] / self.samples.scale[j]
+            own = tangent.filters[i, kept] / self.samples.scale[j]
             target = tangent.errors[kept, j] + own @ fitted[j, :, i]
             whitened = rows.whiten(np.column_stack([target, own @ weights[:, j, i].T]), SCAN_NOISE)[0]
             target, paths = whitened[:, 0], whitened[:, 1:]
@@ -137,9 +137,10 @@ class Problem:
         mapped = [model.slope * run.u + model.bias - stat(model.base.profile.inputs, "mean") for run in samples.runs]
         traces = [bank.trace(model.poles, bank.at_rest(model.poles, v[0]), v) for v in mapped]
         filters = np.vstack([trace[run.fitted] for trace, run in zip(traces, samples.runs, strict=True)])
+        filters = filters.reshape(len(filters), len(model.poles), -1).transpose(2, 0, 1).copy()
         columns = np.zeros((len(numbers), len(predicted), numbers.shape[1]))
-        moves = self.correction.slopes(model.changes).reshape(len(numbers), filters.shape[1], -1)
-        columns[..., : moves.shape[2]] = filters @ moves / samples.scale[:, None, None]
+        moves = self.correction.slopes(model.changes) / samples.scale[:, None, None, None]
+        self.correction.by_input(columns[..., : model.changes.shape[1]])[:] = (filters @ moves).swapaxes(1, 2)
         simulated = self.priors.groups == MAP
         simulated[[COMMON, FLOW, SHARE, PACE]] = True
         for i in np.flatnonzero(simulated & free & self.priors.deviations.any(axis=0)):

@@ -83,7 +83,8 @@ class Samples:
     @cached_property
     def clock(self) -> Array:
         """(run, row in that run) for each row of `y`."""
-        return np.array([(i, k) for i, run in enumerate(self.runs) for k in range(len(run.u) - run.warmup + 1)])
+        lengths = [len(run.u[run.fitted]) for run in self.runs]
+        return np.c_[np.repeat(np.arange(len(lengths)), lengths), np.concatenate([np.arange(n) for n in lengths])]
 
     def simulate(self, model: Model, nudge: Array | float = 0.0) -> Array:
         return np.vstack([run.simulate(model, nudge) for run in self.runs])

@@ -16,6 +16,7 @@ from modeshift.core.prediction import align
 from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Recording
 from modeshift.errors import InputError
+from modeshift.linear.regression import correlation_time
 from modeshift.migration.centring import recentre
 from modeshift.migration.evolution import Loss, Search
 from modeshift.migration.fitness import is_plain, plain_loss
@@ -23,7 +24,6 @@ from modeshift.migration.model import Migrated, root_of
 from modeshift.migration.samples import Samples
 from modeshift.narx.network import NarxNetwork
 from modeshift.narx.tracking import Tracked
-from modeshift.narx.training import correlation_time
 
 Tuner = Callable[[Model, Samples, Context], Array]
 """New weights for a model that is not made of others."""
