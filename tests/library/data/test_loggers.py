@@ -42,6 +42,16 @@ SAME_LOG = {
     "Chinese": log("时间,Flow,Temp", lambda k, t, f, c: [halves(t, "上午", "下午"), f, c]),
     "French": log("Date,Heure,Flow,Temp", lambda k, t, f, c: [f"{t:%d/%m/%Y,%Hh%M}", f, c]),
     "Finnish": log("Pvm,Klo,Flow,Temp", lambda k, t, f, c: [f"{t:%d.%m.%Y,%H.%M.%S}", f, c]),
+    "AM and PM apart": log("Date,Time,AM/PM,Flow,Temp", lambda k, t, f, c: [f"{t:%m/%d/%Y,%I:%M:%S,%p}", f, c]),
+    "hours and minutes apart": log("Date,Hour,Minute,Flow,Temp", lambda k, t, f, c: [f"{t:%Y-%m-%d,%H,%M}", f, c]),
+    "day of the year": log("Year,DOY,Hour,Minute,Flow,Temp", lambda k, t, f, c: [f"{t:%Y,%j,%H,%M}", f, c]),
+    "day of the year and hhmm": log("Year,DOY,Hour,Flow,Temp", lambda k, t, f, c: [f"{t:%Y,%j,%H%M}", f, c]),
+    "a last line cut short": log(NAMES, lambda k, t, f, c: [t, f, c]) + "2024-03-14 12:20:00,99",
+    "tags named once": log("Tag,Time,Value", lambda k, t, f, c: ["" if k else "Flow", t, f])
+    + log("", lambda k, t, f, c: ["" if k else "Temp", t, c]),
+    "states of the plant": log(
+        "Tag,Time,Value,Status", lambda k, t, f, c: f"Flow,{t},{f},{'High' if f > 1005 else 'OK'}\nTemp,{t},{c},Stopped"
+    ),
     "a column for each type": log(
         "tagname,intvalue,floatvalue,stringvalue,t_stamp", lambda k, t, f, c: f"Flow,{f},,,{t}\nTemp,,{c},,{t}"
     ),
@@ -68,6 +78,7 @@ def test_event_rows_between_samples_do_not_break_the_record():
     [
         ("Time", lambda time: f"{time:%H%M%S}"),
         ("Time", lambda time: f"{since(2024, time, timedelta(days=1)) % 1:.9f}"),
+        ("Hour,Minute,Second", lambda time: f"{time:%H,%M,%S}"),
         ("Date", lambda time: f"{since(1900, time, timedelta(days=1)) + 2:.5f}"),
         *(
             (name, lambda time: (time - START).seconds // 60)
@@ -165,3 +176,23 @@ def test_accents_and_digits_in_other_forms_of_unicode():
     assert recording(log("Time,Tag,Value", lambda k, t, f, c: [t, apart if k == 4 else whole, f])).names == (whole,)
     data = recording(f"{apart},y\n１．５,2\n3,4\n5,6\n")
     assert data[whole].tolist() == [1.5, 3, 5]
+
+
+@pytest.mark.parametrize(
+    "fraction", [lambda ms: f":{ms}", lambda ms: f".{ms}", lambda ms: f".{ms:03}", lambda ms: f"{ms / 1000}"[1:]]
+)
+def test_milliseconds_with_or_without_their_zeros(fraction):
+    data = recording(log(NAMES, lambda k, t, f, c: [f"2024-03-14 11:50:{k // 20:02}{fraction(k % 20 * 50)}", f, c]))
+    assert_allclose(data.time, 0.05 * np.arange(30))
+    assert_array_equal(data["Flow"], FLOW)
+
+
+def test_a_table_for_each_tag_is_not_one_signal():
+    blocks = [log(f"Tag: {name}\nTime,Value", lambda k, t, *values, i=i: [t, values[i]]) for i, name in enumerate("FT")]
+    with pytest.raises(InputError, match="same dates and times"):
+        recording("\n".join(blocks))
+
+
+def test_a_minimum_after_the_hour_is_not_its_minutes():
+    data = recording(text(["Date,Hour,Min,Max", *(f"2024-03-14,{k},{k * 7 % 5},9" for k in range(24))]))
+    assert (data.names, data.sample_time) == (("Min", "Max"), 3600)

@@ -25,7 +25,7 @@ from modeshift.data.reading.quality import wide_tracks
 from modeshift.data.reading.rows import data_rows
 from modeshift.data.reading.table import Findings, Table
 from modeshift.data.reading.tags import find_tag_column, pivot
-from modeshift.data.reading.time_columns import find_clock, spare_clocks
+from modeshift.data.reading.time_columns import find_clock, spare_clocks, with_halves_joined
 from modeshift.data.recipe import Recipe
 from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
@@ -103,6 +103,7 @@ def _read(table: Table, findings: Findings) -> tuple[Recording, int]:
     table = table.without([column for column in table.columns if column.name in (findings.recipe.drop or [])])
     if not table.columns or not len(table.columns[0]):
         raise InputError("It has no rows of numbers.")
+    table = with_halves_joined(table)
     clock, used = find_clock(table, findings)
     clock, spare = spare_clocks(table, clock, used, findings)
     rows = data_rows(table, clock.time, used, findings)

@@ -47,8 +47,13 @@ class Clock:
 def read_clock(columns: list[Column], table: Table, findings: Findings) -> Clock:
     """From one column; from a date and what comes after it; or from a year, a month, a day and so on."""
     first, *rest = columns
-    if len(columns) >= 3 and fits(first.title, words.DATE_PARTS[0]):
-        return _from_parts([to_numbers(column, findings) for column in columns])
+    if rest and fits(first.title, words.DATE_PARTS[0]):
+        parts = [to_numbers(column, findings) for column in columns]
+        if fits(rest[0].title, words.DAY_OF_YEAR):
+            within_year = (parts[1] - 1) * DAY + sum(_seconds_in_day(column, findings) for column in rest[1:])
+            return _from_parts([parts[0], *np.ones((2, len(first))), within_year / 3600])
+        if len(parts) >= 3:
+            return _from_parts(parts)
     within_day = sum((_seconds_in_day(column, findings) for column in rest), np.zeros(1))
     if rest:  # The date may be written only when it changes.
         first = first.take(np.maximum.accumulate(np.where(first.filled(), np.arange(len(first)), 0)))
@@ -74,9 +79,10 @@ def _seconds_in_day(column: Column, findings: Findings) -> Array:
     if is_text(column):
         return parse_durations(column.strings(), "")
     values = to_numbers(column, findings)
-    if unit := "ms" if fits(column.title, words.MILLISECONDS_NAME) else stated_unit(column):
-        return values * SECONDS[unit]
     known = values[np.isfinite(values)]
+    unit = "ms" if fits(column.title, words.MILLISECONDS_NAME) else stated_unit(column)
+    if unit and not (fits(column.title, words.DATE_PARTS[3]) and _are_packed(known)):  # An "Hour" may be 1330.
+        return values * SECONDS[unit]
     values = np.where(np.isfinite(values), values, np.nan)
     if known.max(initial=0) < 1:
         return _days_in_seconds(values)
@@ -103,7 +109,7 @@ def _from_parts(parts: list[Array]) -> Clock:
     year, month, day = (pl.Series(part, nan_to_null=True).cast(pl.Int64, strict=False).cast(str) for part in parts[:3])
     dates = (year + "-" + month + "-" + day).str.to_date("%Y-%m-%d", strict=False)
     seconds = sum(part * size for part, size in zip(parts[3:], (3600, 60, 1, 1e-3), strict=False))
-    return Clock.at((dates.dt.epoch("s").cast(pl.Float64).to_numpy() + seconds) * 1e6)
+    return Clock.at((dates.dt.epoch("s").cast(pl.Float64).to_numpy() + np.round(seconds, 6)) * 1e6)
 
 
 def _from_durations(seconds: Array, column: Column, findings: Findings) -> Clock:

@@ -15,6 +15,8 @@ from modeshift.data.resample import since_midnight
 from modeshift.errors import InputError
 
 HOUR = 3600
+_RESET_YEAR = 2001
+"""A logger whose clock was never set starts every run in this year or an earlier one."""
 _AUTUMN_MONTHS = (3, 4, 9, 10, 11)
 """In either hemisphere."""
 
@@ -38,6 +40,11 @@ def in_order(clock: Clock, tracks: list[Track], findings: Findings) -> tuple[Clo
     copies[tied] = _same(tracks, rows[order[:-1][tied]], rows[order[1:][tied]])
     backward = np.flatnonzero(np.diff(time) < 0) + 1
     if _are_runs(time, order[np.r_[True, ~copies]], backward):
+        if clock.origin and clock.origin.year > _RESET_YEAR and tied.mean() > 0.4:
+            raise InputError(
+                "It goes through the same dates and times more than once, with other values. "
+                "If these are tables of different signals, save them apart or side by side."
+            )
         restarts, step = backward, np.median(np.diff(time))
         shifts = np.zeros(len(time))
         shifts[restarts] = time[restarts - 1] - time[restarts] + step

@@ -36,7 +36,8 @@ def good_rows(quality: Column, counts: np.ndarray, findings: Findings, *, stated
     if good is None:
         seen = cells.filter(counts).alias("quality").value_counts(sort=True)[:, 0]
         flag = next((values for name, values in words.FLAGS.items() if fits(quality.title, name)), None)
-        good = seen.filter(matches(seen, flag or words.GOOD_QUALITY) | (seen == "")).to_list()
+        states = f"|{words.PROCESS_STATE}" if fits(quality.title, ".*status") else ""
+        good = seen.filter(matches(seen, flag or words.GOOD_QUALITY + states) | (seen == "")).to_list()
         if not good:  # Systems disagree on codes: 0 is good in OPC UA and bad in OPC DA.
             good = seen.filter(~matches(seen, STATUS)).head(1).to_list()
             if len(seen) > 1:

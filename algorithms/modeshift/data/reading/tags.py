@@ -71,7 +71,10 @@ def pivot(table: Table, tag: Column, clock: Clock, findings: Findings) -> tuple[
     """One track for each tag, at the times that any tag has."""
     roles = _roles(table.without([tag]), tag, findings)
     findings.note("assumed", f"It is a log with a row for each tag and time; '{tag.name}' names the signals.")
-    tags = _with_sources(tag.strings(), roles.others, clock, findings).str.normalize("NFC")
+    tags = tag.strings()
+    if 2 * tags.null_count() > len(tags):  # A report names each tag in its first row only.
+        tags = tags.forward_fill()
+    tags = _with_sources(tags, roles.others, clock, findings).str.normalize("NFC")
     is_signal = ~matches(tags, _MARKER).fill_null(True).to_numpy()
     if not is_signal.all():
         findings.note("dropped", f"Left out {counted(int((~is_signal).sum()), 'row')} with a marker or no tag.")

@@ -58,6 +58,7 @@ def read_text(data: bytes, findings: Findings) -> Table:
         findings.note("assumed", "It is read as one column, with commas for decimal marks.")
     mark_is_known, has_points = bool(mark) or separator == ",", b"." in data
     plain = [_is_plain(cells, mark_is_known, has_points) for cells in by_column]
+    data = _without_cut_line(data, separator, sample, findings)
     columns = Body(data, start, separator, decimal_comma=mark == ",").columns(plain)
     if separator == " ":
         blanks.check_aligned(columns, start)
@@ -69,6 +70,16 @@ def _is_plain(cells: list[str], mark_is_known: bool, has_points: bool) -> bool:
     numbers = sum(fits(cell, r"[-+]?[\d.,]+(?:e[-+]?\d+)?|nan") for cell in cells[:10])
     doubts = ("," in cell or (has_points and fits(cell, r"-?\d{3}")) for cell in cells)
     return 2 * numbers > len(cells[:10]) and (mark_is_known or not any(doubts))
+
+
+def _without_cut_line(data: bytes, separator: str, sample: list[list[str]], findings: Findings) -> bytes:
+    """A log that was copied while it was being written may end within a number."""
+    end = data.rfind(b"\n") + 1
+    last = data[end : end + _HEAD_BYTES].decode(errors="replace")
+    if len(sample) < 3 or not last[-1:].isdigit() or len(_cells(last, separator)) >= min(map(len, sample[:-1])):
+        return data
+    findings.note("dropped", f"Left out the last line, '{last[:60]}', which stops short.")
+    return data[:end]
 
 
 def _unwrapped(data: bytes) -> bytes:

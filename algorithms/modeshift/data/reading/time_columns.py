@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Literal
 
 import numpy as np
@@ -19,6 +19,16 @@ from modeshift.data.recording import Array, quoted
 from modeshift.errors import InputError
 
 _FIRST_ROWS = 5000
+
+
+def with_halves_joined(table: Table) -> Table:
+    """A column of AM and PM belongs to the times before it."""
+    for times, halves in pairwise(table.columns):
+        if halves.share(r"[ap]\.?m\.?") == 1 and holds(times, TIME_OF_DAY, STAMP):
+            joined = Column.of(times.strings() + " " + halves.strings().fill_null(""))
+            joined = replace(times, text=joined.text, text_rows=joined.text_rows)
+            return replace(table, columns=[joined if c is times else c for c in table.columns if c is not halves])
+    return table
 
 
 def find_clock(table: Table, findings: Findings) -> tuple[Clock, list[Column]]:
@@ -119,23 +129,25 @@ def _time_columns(table: Table, findings: Findings) -> list[Column]:
         found[_kind(column, findings)].append(column)
     free = [column for column in table.columns if column.name not in findings.signals]
     numeric = [column for column in free if not is_text(column)]
-    fraction = [
-        column
-        for column in numeric
-        if fits(column.title, words.MILLISECONDS_NAME) and np.fmax.reduce(to_numbers(column, findings)) < 1000
-    ][:1]
-    if dates := found["stamp"] or [column for column in found["elapsed"] if fits(column.title, "date|datum")]:
+    fraction = [c for c in _titled(numeric, words.MILLISECONDS_NAME) if np.fmax.reduce(to_numbers(c, findings)) < 1000]
+    parts = [_titled(numeric, name) for name in words.DATE_PARTS]
+    if _titled(numeric, "max.*"):  # Beside a maximum, "Min" is no minute.
+        parts[4] = _titled(numeric, "minute")
+    calendar, within_day = ([same[0] for same in takewhile(bool, each)] for each in (parts, parts[3:]))
+    if dates := found["stamp"] or _titled(found["elapsed"], "date|datum"):
         dotted = [c for c in dates[1:] if c.share(DOTTED_TIME) == 1 and _most_varied([dates[0], c]) is c]
         date = _most_varied([column for column in dates if column not in dotted])
-        hours = [column for column in numeric if fits(column.title, words.DATE_PARTS[3])]
-        candidates = (*found["duration"], *dotted, *hours, *found["elapsed"])
-        times = [column for column in candidates if column is not date and _completes(date, column, table)]
-        return [date, *times[:1], *fraction]
-    parts = [next((column for column in numeric if fits(column.title, name)), None) for name in words.DATE_PARTS]
-    if None not in parts[:3]:
-        return [part for part in parts[: [*parts, None].index(None)] if part is not None]
+        candidates = (*found["duration"], *dotted, *within_day[:1], *found["elapsed"])
+        time = [column for column in candidates if column is not date and _completes(date, column, table)][:1]
+        return [date, *(within_day if time == within_day[:1] else time), *fraction[:1]]
+    if len(calendar) >= 3:
+        return calendar
+    if calendar and (days := _titled(numeric, words.DAY_OF_YEAR)):
+        return [calendar[0], days[0], *(found["duration"][:1] or within_day)]
     if found["duration"]:
-        return [found["duration"][0], *fraction]
+        return [found["duration"][0], *fraction[:1]]
+    if len(within_day) > 1 and not parts[2] and set(found["elapsed"]) <= set(within_day):
+        return within_day
     if found["elapsed"]:
         return found["elapsed"][:1]
     for column in free:
@@ -150,6 +162,10 @@ def _time_columns(table: Table, findings: Findings) -> list[Column]:
             findings.note("assumed", f"'{column.name}' changes evenly, so it is taken for the time.")
             return [column]
     return found["counter"][:1]
+
+
+def _titled(columns: list[Column], pattern: str) -> list[Column]:
+    return [column for column in columns if fits(column.title, pattern)]
 
 
 def _most_varied(dates: list[Column]) -> Column:

@@ -111,6 +111,17 @@ def _tidied(text: pl.Series) -> pl.Series:
     ):
         if sample.str.contains(pattern).any():
             text = text.str.replace_all(pattern, replacement)
+    return _with_padded_milliseconds(text)
+
+
+def _with_padded_milliseconds(text: pl.Series) -> pl.Series:
+    """Where .50 stands beside .100, and nothing like .050 does, the digits count milliseconds."""
+    digits = text.head(2000).str.extract(r":\d\d\.(\d+)").drop_nulls()
+    short, untrimmed, padded = (digits.str.contains(form).any() for form in (r"^[1-9]\d?$", r"^\d\d0$", r"^0\d|\d{4}"))
+    if padded or not (short and untrimmed):
+        return text
+    for short_of, zeros in ((r"\d\d", "0"), (r"\d", "00")):
+        text = text.str.replace(rf"(:\d\d\.)({short_of}(?:\D|$))", f"${{1}}{zeros}${{2}}")
     return text
 
 

@@ -40,6 +40,7 @@ DATE_PARTS = (
     r"min(?:ute)?",
     r"sec(?:ond)?|ss",
 )
+DAY_OF_YEAR = r"doy|day[ _]?of[ _]?year|julian[ _]?day"
 MILLISECONDS_NAME = r"ms|msec|millitm|milliseconds?"
 UNITS_LABEL = r"#? ?(?:(?:eng(?:ineering)?[ ._]*)?units?|uom|einheit(?:en)?|unités?):?"
 
@@ -57,5 +58,7 @@ STATUS_BESIDE = r"sts_\d+"
 QUALITY_NAME = rf".*(?:quality|qualität|status|validity|questionable|dataintegrity)(?:[ _]?code)?|valid|{STATUS_BESIDE}"
 GOOD_QUALITY = r"good.*|gut|ok|valid|19[2-9]|2[01]\d"
 """Words, and OPC's codes for good values."""
+PROCESS_STATE = r"normal|high|low|hi(?:hi)?|lo(?:lo)?|alarm|warning|run(?:ning)?|stop(?:ped)?|idle"
+"""In a status column, these describe the plant and not the measurement."""
 BAD_CODES = r"\d\d?"
 """OPC's codes for bad and uncertain values."""
