@@ -65,7 +65,7 @@ def test_a_large_file_is_read_by_the_worker_then_zoomed_and_marked(page, server)
     drag(page, 0.4, 0.6)
     expect(plot).not_to_have_attribute("data-range", "/")
     assert points_in_the_middle_fifth() > 4 * before
-    page.get_by_role("button", name="Zoom out").click()
+    page.get_by_role("button", name="Show all").click()
     expect(plot).to_have_attribute("data-range", "/")
 
     page.get_by_label("Mark", exact=True).check()

@@ -48,14 +48,14 @@ DRAWN = """() => !document.querySelector('.loading')
 @pytest.fixture(scope="module")
 def server(chromium_path, tmp_path_factory):
     """With no worker, nothing changes while it is looked at."""
-    root = {"PYTHONPATH": str(Path(__file__).parents[2])}
-    with Server(tmp_path_factory.mktemp("home"), "--no-worker", env=root) as running:
+    with Server(tmp_path_factory.mktemp("home"), "--no-worker") as running:
         yield running
 
 
 @pytest.fixture(scope="module")
 def ids(server):
-    return json.loads(server.shell("from tests.browser.site import fill; fill()"))
+    root = str(Path(__file__).parents[2])
+    return json.loads(server.shell(f"import sys; sys.path.append({root!r}); import tests.browser.site as s; s.fill()"))
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def look(faults):
                 faults.append(f"{page.url} is wider than {size['width']} pixels.")
             for found in axe.run(page, options={"reporter": "no-passes"}).response["violations"]:
                 if found["impact"] in ("serious", "critical"):
-                    nodes = [(node["html"][:120], node["failureSummary"][:240]) for node in found["nodes"][:3]]
+                    nodes = [node["html"][:160] for node in found["nodes"][:3]]
                     faults.append(f"{page.url}, {theme}: {found['id']} at {nodes}")
         if status != 200:  # The browser logs the page's own status.
             faults[:] = [fault for fault in faults if f"status of {status}" not in fault]

@@ -40,7 +40,7 @@ def test_score_migrate_and_see_the_family(server, page):
     page.locator("tbody").get_by_role("button", name="Migrate Boiler v1 to Load 2").click()
     expect(page.locator(".verdict")).to_contain_text("Migrating helps")
     expect(page.get_by_role("region", name="Scores")).to_contain_text("Fresh network")
-    expect(page.get_by_text("Error against rows used")).to_be_visible()
+    expect(page.get_by_role("heading", name="Error against rows used")).to_be_visible()
 
     page.goto(matrix)
     expect(page.locator(".matrix td.own.good")).to_have_count(1)

@@ -61,6 +61,15 @@ def test_a_refused_upload_says_why(browse, editor, team):
     assert "empty" in answer.text
 
 
+def test_a_file_that_waits_for_a_worker_keeps_its_corrections(browse, editor, team, monkeypatch):
+    monkeypatch.setattr(uploads, "READ_AT_ONCE_BYTES", -1)
+    client, files = browse(editor), [as_upload(small_log(), name) for name in ("a.csv", "b.csv")]
+    url = client.post("/datasets/upload/", {"files": files, "team": team.pk, "recipe-grid": 120})["HX-Redirect"]
+
+    assert "Reading a.csv" in client.get(url).text
+    assert client.get(f"/datasets/{Dataset.objects.first().pk}/reading/").context["form"]["grid"].value() == 120
+
+
 def test_a_plot_keeps_a_one_row_peak_and_shows_every_row_on_zoom(browse, editor, team):
     flow = np.sin(np.arange(200_000) / 500)
     flow[123_457] = 9
@@ -146,7 +155,7 @@ def test_managing_a_dataset_and_its_mode(dataset, browse, admin, other_team, mar
     client.post(manage, {"action": "unshare", "share": dataset.shares.get().pk})
     assert not dataset.shares.exists()
 
-    assert "used by mode &#x27;Most&#x27;" in client.post(manage, {"action": "delete"}).text
+    assert "used by mode &#x27;Most&#x27;" in client.post(manage, {"action": "delete"}, follow=True).text
     client.post(edit, {"action": "delete"})
     client.post(manage, {"action": "delete"})
     assert not Dataset.objects.exists()

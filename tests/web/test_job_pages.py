@@ -86,6 +86,16 @@ def test_a_cancelled_job_can_be_changed_and_run_again(browse, editor, start):
     assert (again.job.state, again.params, again.data, again.seed) == ("queued", first.params, first.data, 5)
 
 
+def test_a_job_can_be_deleted_once_it_has_ended(browse, editor, start):
+    pages, url = browse(editor), start(dataset=add_data(editor).pk).url
+    assert "delete/" not in pages.get(url).text
+    assert "has not finished" in pages.post(f"{url}delete/", follow=True).text
+
+    assert f"{url}delete/" in pages.post(f"{url}cancel/", follow=True).text
+    assert "Deleted" in pages.post(f"{url}delete/", follow=True).text
+    assert not Job.objects.exists()
+
+
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [

@@ -1,6 +1,7 @@
 """Teams: members, invitations and the audit trail."""
 
 from allauth.account.utils import perform_login
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core.paginator import Paginator
 from django.db import transaction
@@ -12,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from modeshift.errors import InputError
-from modeshift_server.teams import services
+from modeshift_server.teams import services, storage
 from modeshift_server.teams.access import caller, has_role
 from modeshift_server.teams.models import Role, Team
 from modeshift_web.forms.teams import InvitationForm, JoinForm, NewTeamForm, RoleForm, TeamNameForm
@@ -51,6 +52,8 @@ def team(request: HttpRequest, slug: str) -> HttpResponse:
         "invitations": services.open_invitations(team, by=user) if manages else (),
         "invitation_form": form,
         "link": link,
+        "used": storage.used(team),
+        "room": settings.TEAM_STORAGE_BYTES,
         "days": services.INVITATION_DAYS,
         "name_form": TeamNameForm(initial={"name": team.name}),
     }

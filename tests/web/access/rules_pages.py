@@ -83,6 +83,7 @@ RULES = [
     Rule("GET /jobs/{waiting}/progress/", VIEWER),
     Rule("POST /jobs/{waiting}/cancel/", EDITOR),
     *(Rule(f"POST /jobs/{{{job}}}/again/", EDITOR) for job in ("fit", "batch")),
+    Rule("POST /jobs/{batch}/delete/", EDITOR),
     Rule("POST /jobs/{fit}/next/", EDITOR, {"step": 0}, changes_nothing=True),
     # Models
     Rule("GET /models/?mode={mode}", SIGNED_IN),

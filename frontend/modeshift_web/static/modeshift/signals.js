@@ -1,7 +1,7 @@
 // A dataset's plot: fetches more detail for each zoom, and hands a dragged stretch to the marking form.
 (async () => {
   const plot = document.getElementById("signals");
-  const zoomOut = document.getElementById("zoom-out");
+  const showAll = document.getElementById("show-all");
   let range = ["", ""];
   let latest;
 
@@ -32,7 +32,7 @@
     await plots.draw(plot, spec, { doubleClick: "autosize", modeBarButtonsToRemove: ["lasso2d", "select2d", "resetScale2d"] });
     if (request !== latest) return;
     plot.dataset.range = range.join("/");
-    zoomOut.hidden = range[0] === "";
+    showAll.hidden = range[0] === "";
     plot.ariaBusy = "false";
   }
 
@@ -68,7 +68,7 @@
     if (fields().includes(target)) Plotly.relayout(plot, { shapes: shapes() });
   });
   document.addEventListener("click", ({ target }) => target.matches("#by-dragging:not([open]) summary") && document.querySelector("[name=tool][value=select]").click());
-  zoomOut.addEventListener("click", () => {
+  showAll.addEventListener("click", () => {
     range = ["", ""];
     refresh();
   });

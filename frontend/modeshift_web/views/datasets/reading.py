@@ -51,7 +51,7 @@ def upload(request: HttpRequest) -> HttpResponse:
 def check(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = visible_dataset(request, pk)
     version = chosen_version(request, dataset)
-    recipe = version.recipe if version else dataset.job.payload["recipe"] if dataset.job else {}
+    recipe = version.recipe if version else dataset.job.payload if dataset.job else {}
     form = RecipeForm(request.POST or None, initial=recipe, version=version)
     columns = column_forms(version, request.POST or None)
     if request.method == "POST":

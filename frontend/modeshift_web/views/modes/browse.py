@@ -17,6 +17,7 @@ from modeshift_web.forms.modes import ModeForm
 from modeshift_web.ids import whole_number
 from modeshift_web.timeline import Timeline
 from modeshift_web.views.lookup import list_context, visible_mode
+from modeshift_web.views.managing import RETIRING, retire
 from modeshift_web.views.plot import plot_context
 from modeshift_web.views.refusals import refusal_shown
 from modeshift_web.views.rights import rights
@@ -66,12 +67,8 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 def _act(request: HttpRequest, mode: Mode, action: str) -> HttpResponse:
     user = caller(request)
     match action:
-        case "delete":
-            services.delete(mode, by=user)
-            messages.success(request, f"Deleted {mode}.")
-            return redirect("modes")
-        case "archive" | "restore":
-            services.update(mode, by=user, archived=action == "archive")
+        case _ if action in RETIRING:
+            return retire(request, mode, update=services.update, delete=services.delete, then="modes")
         case "drop-unreadable":
             services.drop_unreadable(mode, by=user)
         case "cut":

@@ -1,8 +1,7 @@
 """The list of models, a model's page, and uploading, sharing and deleting one."""
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from modeshift_server.paging import IdPaginator
 from modeshift_server.registry import publishing, services
@@ -11,12 +10,11 @@ from modeshift_server.registry.models import AliasRequest, ModelVersion, Registe
 from modeshift_server.registry.search import ModelFilter
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Role
-from modeshift_server.teams.sharing import require_owner, share, unshare
+from modeshift_server.teams.sharing import require_owner
 from modeshift_web.forms.common import refusals
 from modeshift_web.forms.registry import DetailsForm, ShareForm, UploadForm
-from modeshift_web.ids import whole_number
 from modeshift_web.views.lookup import visible_model
-from modeshift_web.views.refusals import refusal_shown
+from modeshift_web.views.managing import RETIRING, SHARING, change_shares, retire
 from modeshift_web.views.rights import can_create, rights, teams_to_create_in
 
 MOST_CHOICES = 300
@@ -73,20 +71,16 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
     action = request.POST.get("action", "")
     initial = vars(model) | {"tags": ", ".join(map(str, model.tags.all()))}
     details = DetailsForm(request.POST if action == "save" else None, initial=initial)
-    sharing = ShareForm(request.POST if action.startswith("share") else None)
+    sharing = ShareForm(request.POST if action in SHARING else None)
     if details.is_valid():
         with refusals(details):
             services.update_model(model, by=user, **details.cleaned_data)
             return redirect(model)
-    elif sharing.is_valid():
+    if action in RETIRING:
+        return retire(request, model, update=services.update_model, delete=services.delete_model, then="models")
+    if sharing.is_valid():
         with refusals(sharing):
-            recipient = None if action == "share-all" else request.POST.get("recipient", "").strip()
-            share(model, recipient, by=user, **sharing.cleaned_data)
-            return redirect("model-settings", pk)
-    elif action:
-        with refusal_shown(request):
-            if response := _act(request, model, action):
-                return response
+            return change_shares(request, model, **sharing.cleaned_data)
     context = {
         "model": visible_model(request, pk),
         "details": details,
@@ -94,19 +88,3 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
         "holds_rows": model.versions.filter(contains_rows=True).first(),
     }
     return render(request, "registry/settings.html", context | rights(request, model.team))
-
-
-def _act(request: HttpRequest, model: RegisteredModel, action: str) -> HttpResponse | None:
-    user = caller(request)
-    match action:
-        case "delete":
-            services.delete_model(model, by=user)
-            messages.success(request, f"Deleted {model}.")
-            return redirect("models")
-        case "archive" | "restore":
-            services.update_model(model, by=user, archived=action == "archive")
-            return redirect(model)
-        case "unshare":
-            unshare(get_object_or_404(model.shares, pk=whole_number(request.POST.get("share", ""))), by=user)
-            return redirect("model-settings", model.pk)
-    return None

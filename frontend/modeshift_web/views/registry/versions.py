@@ -16,6 +16,7 @@ from modeshift_server.teams.sharing import require_owner
 from modeshift_web.forms.registry import NoteForm
 from modeshift_web.ids import pick
 from modeshift_web.views.lookup import visible_version
+from modeshift_web.views.managing import RETIRING, retire
 from modeshift_web.views.refusals import cleaned, refusal_shown
 from modeshift_web.views.rights import can_create, rights
 from modeshift_web.views.runs.following import provenance
@@ -66,13 +67,9 @@ def _act(request: HttpRequest, version: ModelVersion, action: str) -> HttpRespon
     match action:
         case "reproduce":
             return redirect(reproduce(version, by=user))
-        case "delete":
-            name = str(version)
-            services.delete_version(version, by=user)
-            messages.success(request, f"Deleted {name}.")
-            return redirect(version.model)
-        case "archive" | "restore":
-            services.update_version(version, by=user, archived=action == "archive")
+        case _ if action in RETIRING:
+            update, delete = services.update_version, services.delete_version
+            return retire(request, version, update=update, delete=delete, then=version.model)
         case "note":
             services.update_version(version, by=user, **cleaned(NoteForm(request.POST)))
     return redirect(version)

@@ -10,6 +10,7 @@ urlpatterns = [
     path("jobs/<int:pk>/", following.job, name="run"),
     path("jobs/<int:pk>/progress/", following.progress, name="run-progress"),
     path("jobs/<int:pk>/cancel/", following.cancel, name="run-cancel"),
+    path("jobs/<int:pk>/delete/", following.delete, name="run-delete"),
     path("jobs/<int:pk>/again/", starting.again, name="run-again"),
     path("jobs/<int:pk>/next/", starting.next_step, name="run-next"),
 ]

@@ -14,13 +14,14 @@ from modeshift.core.result import NextStep
 from modeshift_server.datasets.models import DatasetVersion
 from modeshift_server.jobs.models import Job, State
 from modeshift_server.jobs.queue import place_in_queue, workers_alive
-from modeshift_server.jobs.services import cancel_job
+from modeshift_server.jobs.services import cancel_job, delete_job
 from modeshift_server.paging import IdPaginator
 from modeshift_server.registry.models import ModelVersion
 from modeshift_server.runs.batches import batch_runs
 from modeshift_server.runs.models import Run
 from modeshift_server.teams.access import caller
 from modeshift_server.teams.models import Visitor
+from modeshift_web.views.refusals import refusal_shown
 from modeshift_web.views.rights import can_create, rights
 
 
@@ -69,6 +70,15 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def cancel(request: HttpRequest, pk: int) -> HttpResponse:
     cancel_job(_visible(request, pk), by=caller(request))
+    return redirect("run", pk)
+
+
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    job = _visible(request, pk)
+    with refusal_shown(request, f"Deleted {job}."):
+        delete_job(job, by=caller(request))
+        return redirect("runs")
     return redirect("run", pk)
 
 
