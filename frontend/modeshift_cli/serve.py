@@ -109,6 +109,7 @@ def _run_waitress(listener: socket.socket) -> None:
         sockets=[listener],
         threads=WEB_THREADS,
         connection_limit=500,
+        recv_bytes=2**18,  # In the default steps of 8 kB, taking a large upload costs twice the CPU time.
         asyncore_use_poll=True,
         max_request_body_size=settings.MAX_UPLOAD_BYTES,
         clear_untrusted_proxy_headers=False,  # The settings decide whether a proxy is believed.
