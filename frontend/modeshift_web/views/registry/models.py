@@ -28,6 +28,7 @@ def models(request: HttpRequest) -> HttpResponse:
     found = search.qs if search.is_valid() else visible.none()
     choices = {
         "mode": versions.exclude(mode=None).order_by("mode__name").values_list("mode", "mode__name"),
+        "kind": versions.order_by("kind").values_list("kind", "kind"),
         "tag": Tag.objects.filter(model__in=visible).values_list("name", "name"),
     }
     context = {
