@@ -100,4 +100,6 @@ def named(signals: Iterable[str] | None) -> tuple[str, ...]:
 def available_cores() -> int:
     """`MODESHIFT_CORES`, or else every core that this process may use."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(os.environ.get("MODESHIFT_CORES", 0)) or usable or 1
+    if not (stated := os.environ.get("MODESHIFT_CORES") or "0").isdecimal():
+        raise InputError(f"MODESHIFT_CORES must be a whole number; got '{stated}'.")
+    return int(stated) or usable or 1

@@ -6,6 +6,9 @@ from secrets import token_hex
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    if path.is_symlink() or path.is_fifo() or path.is_char_device():  # Renaming would replace the link or pipe itself.
+        path.write_bytes(content)
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{token_hex(4)}")
     try:

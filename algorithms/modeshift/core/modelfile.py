@@ -87,6 +87,7 @@ def load(source: str | Path | bytes) -> Model:
         OSError,
         EOFError,
         LookupError,
+        OverflowError,
         ValueError,
         TypeError,
         RuntimeError,

@@ -113,7 +113,7 @@ def predict(
     inputs, outputs, by_column = model.profile.inputs, model.profile.outputs, np.asfortranarray(u)
     reach = input_reach(inputs, by_column)
     for segment in segments:
-        (measured,) = np.isfinite(y[segment][: model.history if warmup is None else warmup]).any(axis=1).nonzero()
+        measured = np.isfinite(y[segment][: model.history if warmup is None else warmup]).nonzero()[0]
         known = slice(segment.start, segment.start + (int(measured[-1]) + 1 if len(measured) else 0))
         rest = slice(known.stop, segment.stop)
         result.y[known] = y[known]

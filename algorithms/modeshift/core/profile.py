@@ -66,7 +66,7 @@ class Channel(Frozen):
         """The deviation, or 1 for a constant signal: safe to divide by."""
         return self.std or 1.0
 
-    def too_sudden(self, moves: Array | float) -> Any:
+    def too_sudden(self, moves: Any) -> Any:
         """Whether moves are far beyond any in training. A fit to a smooth input may answer a step with nonsense."""
         return abs(moves) > (SUDDEN * self.largest_move or np.inf)
 

@@ -86,7 +86,7 @@ class Recording:
         **details: Any,
     ) -> Recording:
         """Make a recording of evenly sampled columns. `details` are other fields, such as `name`."""
-        arrays = [np.asarray(column, np.float64) for column in columns.values()]
+        arrays = [_numbers(name, column) for name, column in columns.items()]
         if len({array.shape for array in arrays}) != 1 or arrays[0].ndim != 1:
             shapes = ", ".join(f"{name} {array.shape}" for name, array in zip(columns, arrays, strict=True))
             raise InputError(f"Give one-dimensional columns of equal length; got {shapes or 'none'}.")
@@ -241,6 +241,13 @@ class Recording:
             if name in self.labels:
                 raise InputError(f"'{name}' holds text in {self._title}, not numbers.") from None
             raise InputError(f"There is no signal '{name}' in {self._title}. It has {quoted(self.names)}.") from None
+
+
+def _numbers(name: str, column: ArrayLike) -> Array:
+    try:
+        return np.asarray(column, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"'{name}' is not all numbers ({error}). For text or dates, give a data frame.") from None
 
 
 def quoted(names: Iterable[str], most: int = 30) -> str:

@@ -18,6 +18,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from modeshift.data.recording import Array
 
 LANES = 8
+_intrinsic: Callable[..., Any] = intrinsic  # Callers leave out the first argument.
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 
@@ -36,7 +37,7 @@ def zeros(*shape: int) -> Array:
     return room[skip : skip - LANES].reshape(*shape, LANES)
 
 
-@intrinsic
+@_intrinsic
 def load(typing: Any, array: Any, place: Any) -> Any:
     """`array.reshape(-1, LANES)[place]`, with no check of bounds."""
 
@@ -46,7 +47,7 @@ def load(typing: Any, array: Any, place: Any) -> Any:
     return _lanes(array, types.intp), emit
 
 
-@intrinsic
+@_intrinsic
 def store(typing: Any, array: Any, place: Any, value: Any) -> Any:
     """`array.reshape(-1, LANES)[place] = value`, with no check of bounds."""
 

@@ -57,7 +57,7 @@ class Circuit(NamedTuple):
         room = lanes.zeros(self.ring_size + 4 * len(self.first))
         ring, nodes, predicted = room[: self.ring_size], room[self.ring_size :], np.empty(guests.shape[1:])
         ring.put(self.places, state)
-        u = np.require(u, np.float64, "CW")
+        u = np.array(u, np.float64, order="C")  # Any other kind of array would be compiled for anew.
         run_panel(ring, u, self.behind, self.first, self.second, self.ramps, nodes, guests, predicted)
         return ring.take((self.places + len(u) * self.width * lanes.LANES) % ring.size), predicted
 

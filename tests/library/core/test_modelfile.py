@@ -47,6 +47,7 @@ def test_nested_models_survive_their_file_byte_for_byte(tmp_path):
         (lambda m: m["root"]["model"].update(kind="os.system"), "kind 'os.system', which is not installed"),
         (lambda m: m["root"]["model"].update(kind="arx/newer"), "kind 'arx/newer'"),
         (lambda m: fields(m).update(columns=[1, 7]), "damaged.*out of range"),
+        (lambda m: fields(m).update(columns=[1, 10**30]), "damaged"),
         (lambda m: fields(m).update(constants=[1, 2]), "damaged.*constants has shape"),
         (lambda m: fields(m).update(constants=[1]), "does not reproduce"),
     ],
@@ -84,3 +85,9 @@ def test_size_and_nesting_are_limited(monkeypatch):
     monkeypatch.setattr(modelfile, "MAX_BYTES", 100)
     with pytest.raises(InputError, match="may unzip to"):
         load(first_order().to_bytes())
+
+
+def test_saving_through_a_link_keeps_the_link(tmp_path):
+    (tmp_path / "link.msm").symlink_to(tmp_path / "model.msm")
+    first_order().save(tmp_path / "link.msm")
+    assert (tmp_path / "model.msm").read_bytes() == first_order().to_bytes()

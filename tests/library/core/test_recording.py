@@ -59,3 +59,8 @@ def test_where_keeps_one_value_s_rows_as_separate_segments():
         data.where("Grade", "C")
     with pytest.raises(InputError, match="holds numbers"):
         data.where("set", "A")
+
+
+def test_a_column_of_text_is_refused_by_name():
+    with pytest.raises(InputError, match="'grade' is not all numbers"):
+        Recording.from_arrays({"u": [1, 2], "grade": ["A", "B"]})
