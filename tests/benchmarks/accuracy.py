@@ -12,7 +12,7 @@ import numpy as np
 import modeshift
 from modeshift.auto.auto import Auto
 from tests.benchmarks import fitting_peers
-from tests.benchmarks.harness import describe, geometric_mean, recording, table, timed
+from tests.benchmarks.harness import chosen, describe, geometric_mean, recording, table, timed
 
 PLUGINS = ("auto", "narx-bp", "poly-narx")
 PARTS = (*PLUGINS, "quick", "peers")
@@ -52,8 +52,8 @@ class Case:
 
 def run(options):
     names = list(json.loads((options.data / "peers.json").read_text())["sets"])
-    cases = [Case(options, name) for name in [name for name in names if name in options.only] or names]
-    for part in [part for part in PARTS if part in options.only] or PARTS:
+    cases = [Case(options, name) for name in chosen(options, names)]
+    for part in chosen(options, PARTS):
         if part in PLUGINS:
             columns = [
                 "Set",

@@ -1,8 +1,7 @@
 """Cell mapping: the chain, the classes and the ARMAX beside their peers, and the whole pipeline."""
 
-import subprocess
-import sys
 import warnings
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,7 +18,7 @@ from modeshift.core.context import Context
 from modeshift.data.dbscan import dbscan
 from modeshift.data.recording import Recording
 from modeshift.plants.double_well import double_well
-from tests.benchmarks.harness import describe, recording, table, timed
+from tests.benchmarks.harness import describe, in_fresh_process, peak_memory, recording, run_parts, table, timed
 from tests.library.cellmap.systems import PLANTS, A, B, D, armax_data, armax_errors, box, duffing, duffing_runs
 
 
@@ -65,15 +64,13 @@ def blobs(rows):
     return (points - points.mean(axis=0)) / points.std(axis=0)
 
 
-def peak_megabytes(setup, work):
-    """(the process's peak, its growth during `work`), in a fresh process."""
-    code = (
-        "from tests.benchmarks.cellmap import *\nfrom pathlib import Path\n"
-        "def read(key): return int(Path('/proc/self/status').read_text().split(key)[1].split()[0]) / 1000\n"
-        f"{setup}\nPath('/proc/self/clear_refs').write_text('5'); before = read('VmRSS:')\n"
-        f"{work}\nprint(read('VmHWM:'), read('VmHWM:') - before)"
-    )
-    return map(float, subprocess.check_output([sys.executable, "-c", code]).split())
+def chain_memory(make, side):
+    return peak_memory(partial(analyse, make(side)))[0]
+
+
+def dbscan_memory(points, eps):
+    dbscan(points[:99], 1.0)
+    return peak_memory(partial(dbscan, points, eps))[1]
 
 
 def chains(options):
@@ -85,7 +82,7 @@ def chains(options):
         for make, side in ((duffing_chain, 100), (duffing_chain, 1000), (ring_chain, 1000), (mixing_chain, 500)):
             building, matrix = timed(lambda make=make, side=side: make(side))
             ours, (groups, _) = timed(lambda matrix=matrix: analyse(matrix), 3)
-            peak, _ = peak_megabytes(f"matrix = {make.__name__}({side})", "analyse(matrix)")
+            peak = in_fresh_process(chain_memory, make, side)
             loading, graph = timed(
                 lambda matrix=matrix: nx.DiGraph(zip(*np.array(matrix.nonzero()).tolist(), strict=True))
             )
@@ -108,7 +105,7 @@ def classes(options):
     def rows():
         for eps in (0.002, 0.015, 0.05, 0.5, 5.0):
             ours, _ = timed(lambda eps=eps: dbscan(points, eps), 3)
-            _, grown = peak_megabytes("points = blobs(200_000); dbscan(points[:99], 1.0)", f"dbscan(points, {eps})")
+            grown = in_fresh_process(dbscan_memory, points, eps)
             theirs = timed(lambda eps=eps: DBSCAN(eps, min_samples=10).fit(points))[0] if eps < 0.1 else None
             yield eps, ours, grown, theirs or "too large", theirs / ours if theirs else ""
         data = Recording.from_arrays(dict(zip("ab", points.T, strict=True))).select([], ["a", "b"])
@@ -194,6 +191,4 @@ def pipeline(options):
 
 
 def run(options):
-    for part in (chains, classes, armax, basins, plants, pipeline):
-        if not options.only or part.__name__ in options.only:
-            part(options)
+    run_parts(options, chains, classes, armax, basins, plants, pipeline)

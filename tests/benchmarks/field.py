@@ -2,7 +2,6 @@
 
 import itertools
 import tempfile
-import time
 
 import numpy as np
 import psutil
@@ -12,7 +11,7 @@ from modeshift.core.context import Context
 from modeshift.data.recording import Recording
 from modeshift.msvr.estimator import Msvr, replay
 from modeshift.plants import reactor, wafer
-from tests.benchmarks.harness import describe, recording, table, timed
+from tests.benchmarks.harness import describe, recording, run_parts, table, timed, waited
 
 PAPER = {"method": "3d-omsvr-sgd", "sensor_width": 100}
 REACTOR_PAPER = PAPER | {"input_width": 10, "learning_rate": 1, "schedule_length": reactor.ONLINE}
@@ -187,7 +186,7 @@ def http(options):
         cpu = sum(process.cpu_times()[:2])
         for _ in range(requests):
             batch = [rows[step % len(rows)] | {"step": step} for step in itertools.islice(steps, size)]
-            seconds.append(timed(lambda batch=batch: sender.send(batch), clock=time.perf_counter)[0])
+            seconds.append(waited(lambda batch=batch: sender.send(batch)))
         cpu = (sum(process.cpu_times()[:2]) - cpu) / requests
         return size, size / np.mean(seconds), *(1000 * np.quantile(seconds, [0.5, 0.95])), 1000 * cpu
 
@@ -201,9 +200,5 @@ def http(options):
         )
 
 
-PARTS = {"scenarios": scenarios, "measured": measured, "quiet": quiet, "speed": speed, "http": http}
-
-
 def run(options):
-    for name in options.only or PARTS:
-        PARTS[name](options)
+    run_parts(options, scenarios, measured, quiet, speed, http)

@@ -36,6 +36,11 @@ def recording(options, name, file):
     return read(options.data / name / file).select(about["inputs"], about["outputs"])
 
 
+def standardised(data):
+    """A recording's (u, y) in deviations from their means, as the peers take them."""
+    return [(x - x.mean(axis=0)) / x.std(axis=0) for x in (data.u, data.y)]
+
+
 def timed(work, repeats=1, clock=time.process_time):
     """(the median seconds that `work()` takes, what it last returned). By default, CPU seconds of all threads."""
     seconds = []

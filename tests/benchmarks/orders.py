@@ -12,7 +12,7 @@ from modeshift.orders.sample import Sample, standardise
 from modeshift.orders.search import propose_lags
 from modeshift.plants.difference_equation import difference_equation
 from modeshift.plants.reactors import mma_reactor, van_der_vusse_reactor
-from tests.benchmarks.harness import describe, recording, table, timed
+from tests.benchmarks.harness import describe, recording, run_parts, table, timed
 from tests.known_lags import CONDITIONS, FRESH, LINEAR, TUNING, is_exact, simulate, true_lags
 
 PLANTS = {difference_equation: (2, 2), mma_reactor: (1, 2), van_der_vusse_reactor: (2, 2)}
@@ -20,10 +20,7 @@ CUT_OFFS = (0.01, 0.003, 0.001, 0.0003, 0.0001)
 
 
 def run(options):
-    parts = {"fresh": fresh, "tuning": tuning, "plants": plants, "mixture": mixture, "public": public}
-    for name, part in parts.items():
-        if not options.only or name in options.only:
-            part(options)
+    run_parts(options, fresh, tuning, plants, mixture, public)
 
 
 def select(data, **settings):

@@ -1,8 +1,6 @@
 """Reading a large export with no settings, beside polars with every option set by hand."""
 
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from functools import partial
@@ -12,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from modeshift.data.reading import read
-from tests.benchmarks.harness import table, timed
+from tests.benchmarks.harness import in_fresh_process, peak_memory, table, timed
 
 ROWS, SIGNALS, REPEATS = 1_000_000, 20, 5
 FORMS = {
@@ -21,15 +19,6 @@ FORMS = {
     "semicolons, decimal commas, day first, units row": {"european": True},
     "the same in Windows-1252, newest first, status words": {"european": True, "messy": True},
 }
-MEMORY = """
-import re, sys
-from modeshift.data.reading import read
-def peak():
-    return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
-before = peak()
-read(sys.argv[1])
-print(peak() - before)
-"""
 
 
 def write(path, rows, digits=3, european=False, messy=False):
@@ -82,8 +71,7 @@ def speed(path):
 def growth(path):
     for rows in (ROWS // 10, ROWS // 2, ROWS):
         write(path, rows)
-        memory = subprocess.run([sys.executable, "-c", MEMORY, path], capture_output=True, check=True).stdout
-        yield f"{rows:,}", best(partial(read, path))[0][0], float(memory)
+        yield f"{rows:,}", best(partial(read, path))[0][0], in_fresh_process(peak_memory, partial(read, path))[1]
 
 
 def run(options):
@@ -91,4 +79,4 @@ def run(options):
         path = Path(folder) / "export.csv"
         columns = ["File", "MB", "CPU s", "polars", "Ratio", "Wall s", "polars", "Ratio"]
         table(f"A million rows by {SIGNALS} signals (load average {os.getloadavg()[0]:.1f})", columns, speed(path))
-        table("Growth", ["Rows", "CPU s", "Peak memory, MiB"], growth(path))
+        table("Growth", ["Rows", "CPU s", "Added memory, MB"], growth(path))

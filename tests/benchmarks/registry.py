@@ -1,7 +1,6 @@
 """A real server's answers over loopback: predictions, and the lists of a large registry."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import httpx
@@ -9,7 +8,7 @@ import numpy as np
 import psutil
 
 from tests import fits
-from tests.benchmarks.harness import table
+from tests.benchmarks.harness import chosen, table, waited
 from tests.people import PASSWORD
 from tests.servers import Server
 
@@ -27,7 +26,7 @@ def run(options):
     with tempfile.TemporaryDirectory() as home, Server(home) as server:
         client = server.client("admin")
         dataset = fits.upload(client)
-        parts = options.only or ["predict", "lists"]
+        parts = chosen(options, ["predict", "lists"])
         jobs = {"arx": fits.fit(client, dataset)}
         server.finished(jobs["arx"])  # Compiles.
         if "predict" in parts:
@@ -63,12 +62,9 @@ def lists(server, model):
 def latency(server, client, request, repeats):
     """The median and 95th percentile by the clock, and the web server's mean CPU time, all in ms."""
     client.send(request).raise_for_status()
-    process, times = psutil.Process(server.process.pid), []
+    process = psutil.Process(server.process.pid)
     before = sum(process.cpu_times()[:2])
-    for _ in range(repeats):
-        start = time.perf_counter()
-        client.send(request).raise_for_status()
-        times.append(time.perf_counter() - start)
+    times = [waited(lambda: client.send(request).raise_for_status()) for _ in range(repeats)]
     cpu = (sum(process.cpu_times()[:2]) - before) / repeats
     return [float(1000 * seconds) for seconds in (*np.percentile(times, [50, 95]), cpu)]
 

@@ -14,7 +14,7 @@ import httpx
 import numpy as np
 import psutil
 
-from tests.benchmarks.harness import table
+from tests.benchmarks.harness import chosen, table, waited
 from tests.fits import Gate, fit, install_drill_plugin, plant_csv, upload
 from tests.servers import MODESHIFT, PEOPLE, Server, wait_until
 from tests.services.programs import S3, Postgres, Redis, production
@@ -40,16 +40,10 @@ if sys.orig_argv[1:3] == ["-m", "modeshift.work"]:
 
 
 def run(options):
-    for part in (embedded, browsing, queue, fits):
-        if not options.only or part.__name__ in options.only:
-            with tempfile.TemporaryDirectory() as folder:
-                table(part.__doc__, ["Measure", "Result"], part(Path(folder)))
-
-
-def seconds(action):
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
+    parts = {part.__name__: part for part in (embedded, browsing, queue, fits)}
+    for part in map(parts.get, chosen(options, parts)):
+        with tempfile.TemporaryDirectory() as folder:
+            table(part.__doc__, ["Measure", "Result"], part(Path(folder)))
 
 
 def cpu_seconds(process):
@@ -64,19 +58,19 @@ def cpu_seconds(process):
 def embedded(folder):
     """The embedded default"""
     server, gate = Server(folder / "home", env=install_drill_plugin(folder / "plugin")), Gate(folder)
-    yield "First start, until /healthz answers (s)", seconds(server.start)
-    yield "Ctrl-C, until all has stopped (s)", seconds(server.stop)
+    yield "First start, until /healthz answers (s)", waited(server.start)
+    yield "Ctrl-C, until all has stopped (s)", waited(server.stop)
     with server:
         api = server.client()
         dataset = upload(api)
-        waits = [seconds(lambda: server.finished(fit(api, dataset))) for _ in range(6)]
+        waits = [waited(lambda: server.finished(fit(api, dataset))) for _ in range(6)]
         yield "Request to result, `arx` on 1,000 rows, first job (s)", waits[0]
         yield "The same, median of the next five (s)", statistics.median(waits[1:])
         job = fit(api, dataset, "drill", gate=str(gate), fault="spin")
         wait_until(gate.arrivals, "the job")
         yield (
             "Cancel inside compiled code (s)",
-            seconds(lambda: (api.post(f"jobs/{job}/cancel/"), server.finished(job))),
+            waited(lambda: (api.post(f"jobs/{job}/cancel/"), server.finished(job))),
         )
 
 

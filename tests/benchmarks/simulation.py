@@ -16,7 +16,7 @@ from modeshift.narx.narx_bp import NarxBp
 from modeshift.plants.wind_tunnel import wind_tunnel
 from tests.benchmarks import fitting_peers
 from tests.benchmarks.accuracy import Case
-from tests.benchmarks.harness import chosen, run_parts, table, timed
+from tests.benchmarks.harness import chosen, run_parts, standardised, table, timed
 from tests.benchmarks.tunnel import PAPER_LAGS
 
 ROWS = 100_000
@@ -79,7 +79,7 @@ def _our_model(case):
 
 def _peer_models(case):
     """SysIdentPy's model of each output, with the settings that won its search, and the standardised signals."""
-    u, y = ((x - x.mean(axis=0)) / x.std(axis=0) for x in (case.train.u, case.train.y))
+    u, y = standardised(case.train)
     settings = case.recorded["chosen"]["frols"]["settings"]
     with fitting_peers.quiet():
         return [fitting_peers.frols_model(u[:1000], y[:1000, [i]], **each) for i, each in enumerate(settings)], u, y

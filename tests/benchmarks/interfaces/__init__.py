@@ -1,7 +1,7 @@
 """Every plugin, prediction, reading and export, through each interface and beside a peer.
 
-For --only: any cases (a plugin's id, predict, read, export), and any of cli, api, pages and peers. The library always
-runs, since the others are compared with it.
+For --only: any cases (a plugin's id, predict, read, export), and any of library, cli, api, pages and peers. The
+library always runs, since the others are compared with it.
 """
 
 import os
@@ -14,7 +14,7 @@ from unittest.mock import patch
 from tests.benchmarks.harness import chosen, in_fresh_process, table, waited
 from tests.benchmarks.interfaces import browsing
 from tests.benchmarks.interfaces.cases import every_case
-from tests.benchmarks.interfaces.measuring import in_library, in_peer, through
+from tests.benchmarks.interfaces.measuring import fastest_peer, in_library, through
 from tests.benchmarks.interfaces.ways import Api, CommandLine, Pages, browser, command
 from tests.servers import Server
 
@@ -36,7 +36,7 @@ def run(options):
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         report = Report(Path(folder), start_interfaces(parts, Path(folder), stack), "peers" in parts)
         columns = ["Case", "Size", "Library, s", *(f"{TITLES[name]}, s" for name in report.interfaces)]
-        columns += ["Peer", "Its time, s"] * report.with_peers
+        columns += ["Fastest peer", "Its time, s"] * report.with_peers
         table("Time", columns, (row for case in cases for row in report.time_rows(case)))
         columns = ["Case", "Largest", "Peak MB", "Added MB", "Time grows", "Memory grows", "First run adds, s"]
         table("Memory, growth and the first run", columns, map(report.growth_row, cases))
@@ -71,21 +71,24 @@ class Report:
             case.make_files(sample)
         with patch.dict(os.environ, NUMBA_CACHE_DIR=str(self.folder / f"compiled-{case.name}")):
             _, costs = self.library[case.name] = in_fresh_process(in_library, case, self.folder)
-        theirs = in_fresh_process(in_peer, case, self.folder) if self.with_peers and case.peer else {}
+        peers = fastest_peer(case, samples.values()) if self.with_peers else [()] * len(samples)
         if self.interfaces:
             getattr(CommandLine(), case.action)(case, small)()  # Compiles into the usual cache.
-        for size, sample in samples.items():
+        for (size, sample), peer in zip(samples.items(), peers, strict=True):
             ours = costs[size].seconds
-            row = [f"`{case.name}`" if size == smallest else "", size, ours]
-            for name, interface in self.interfaces.items():
-                if size in (smallest, largest):
-                    added = through(interface, case, sample) - ours
-                    limit = max(MOST_ADDED_SECONDS, MOST_ADDED_SHARE * ours)
-                    row.append(self.marked(f"{added:.2f}", added > limit, f"`{case.name}` on {size}, {name}"))
-                else:
-                    row.append("")
-            peer = [case.peer.title, theirs.get(size, "not run")] if theirs else ["none", ""]
-            yield row + peer * self.with_peers
+            added = [
+                self.added(through(interface, case, sample), ours, f"`{case.name}` on {size}, {name}")
+                if size in (smallest, largest)
+                else ""
+                for name, interface in self.interfaces.items()
+            ]
+            yield [f"`{case.name}`" if size == smallest else "", size, ours, *added, *peer]
+
+    def added(self, seconds, ours, what):
+        if seconds is None:
+            return self.marked("failed", True, what)
+        allowed = max(MOST_ADDED_SECONDS, MOST_ADDED_SHARE * ours)
+        return self.marked(f"{seconds - ours:.2f}", seconds - ours > allowed, what)
 
     def growth_row(self, case):
         first, costs = self.library[case.name]

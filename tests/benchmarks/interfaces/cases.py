@@ -1,6 +1,5 @@
 """What is timed: every plugin, prediction, reading and export."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from modeshift.core.discovery import catalogue, find_plugin
@@ -15,7 +14,8 @@ def by_rows(*counts, **shape):
 @dataclass(frozen=True)
 class Case:
     name: str
-    peer: Callable | None
+    peers: list
+    """The fastest is shown."""
     sizes: dict = field(default_factory=lambda: by_rows(1000, 10_000, 100_000))
     """The shape of each sample, by its label. The last is ten times the one before it."""
     action: str = "run"
@@ -37,20 +37,20 @@ class Case:
 
 
 CASES = [
-    Case("auto", peers.network_search),
-    Case("arx", peers.linear_fit),
-    Case("narx-bp", peers.network_search),
-    Case("poly-narx", peers.polynomial_search),
-    Case("msvr", peers.online_fit),
-    Case("order-selection", peers.lag_search),
-    Case("migration", None, by_rows(1000, 10_000, 100_000, gain=1.3)),
-    Case("evaluate", peers.free_run),
-    Case("simulate", peers.free_run),
-    Case("propose-modes", None),
-    Case("c-gcm", None),
-    Case("predict", peers.free_run, by_rows(1000, 100_000, 1_000_000), "predict"),
-    Case("read", peers.read_csv, by_rows(1000, 100_000, 1_000_000, valves=14, zones=5), "read"),
-    Case("export", None, {"1 output": {"rows": 1000}, "10 outputs": {"rows": 1000, "zones": 10}}, "export"),
+    Case("auto", [peers.network_search, peers.polynomial_search]),
+    Case("arx", [peers.linear_fit]),
+    Case("narx-bp", [peers.network_search]),
+    Case("poly-narx", [peers.polynomial_search]),
+    Case("msvr", [peers.online_fit]),
+    Case("order-selection", [peers.lag_search]),
+    Case("migration", [], by_rows(1000, 10_000, 100_000, gain=1.3)),
+    Case("evaluate", [peers.free_run]),
+    Case("simulate", [peers.free_run]),
+    Case("propose-modes", []),
+    Case("c-gcm", []),
+    Case("predict", [peers.free_run], by_rows(1000, 100_000, 1_000_000), "predict"),
+    Case("read", [peers.read_csv], by_rows(1000, 100_000, 1_000_000, valves=14, zones=5), "read"),
+    Case("export", [], {"1 output": {"rows": 1000}, "10 outputs": {"rows": 1000, "zones": 10}}, "export"),
 ]
 
 

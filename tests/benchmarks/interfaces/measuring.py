@@ -1,7 +1,9 @@
 """Timing one case in the library, in a peer and through the other interfaces."""
 
 import statistics
-from functools import partial
+import traceback
+from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from tests.benchmarks.fitting_peers import quiet
@@ -9,7 +11,7 @@ from tests.benchmarks.harness import peak_memory, waited
 from tests.benchmarks.interfaces.ways import Library
 
 ENOUGH_SECONDS, MOST_RUNS = 1.5, 5
-PEER_SECONDS = 15
+PEER_SECONDS = 25
 
 
 class Cost(NamedTuple):
@@ -27,7 +29,12 @@ def typical(prepare):
 
 
 def through(interface, case, sample):
-    return typical(partial(getattr(interface, case.action), case, sample))
+    """The seconds, or None after a failure, which is printed: it should not cost the rest of a long run."""
+    try:
+        return typical(partial(getattr(interface, case.action), case, sample))
+    except Exception:
+        traceback.print_exc()
+        return None
 
 
 def in_library(case, folder):
@@ -42,15 +49,24 @@ def in_library(case, folder):
     return first - costs[smallest].seconds, costs
 
 
-def in_peer(case, folder):
-    """{size: seconds}, but for sizes that promise to take over PEER_SECONDS."""
-    found, pace = {}, 0.0
+@cache
+def in_peer(peer, *samples):
+    """Its seconds on each sample, or None where that promises to take over PEER_SECONDS."""
+    found, pace = [], 0.0
     with quiet():
-        for size, sample in case.samples(folder).items():
-            if pace * sample.rows <= PEER_SECONDS:
-                work = case.peer(sample)
-                if not found:
-                    work()  # Imports.
-                found[size] = typical(lambda work=work: work)
-                pace = found[size] / sample.rows
+        peer(replace(samples[0], rows=200))()  # Imports.
+        for sample in samples:
+            found.append(typical(partial(peer, sample)) if pace * sample.rows <= PEER_SECONDS else None)
+            pace = found[-1] / sample.rows if found[-1] else pace
     return found
+
+
+def fastest_peer(case, samples):
+    """For each sample, (the peer's name, its seconds)."""
+    if not case.peers:
+        return [("none", "")] * len(samples)
+    fastest = []
+    for seconds in zip(*(in_peer(peer, *samples) for peer in case.peers), strict=True):
+        ran = [(each, peer.title) for each, peer in zip(seconds, case.peers, strict=True) if each]
+        fastest.append(min(ran)[::-1] if ran else ("", "too slow to run"))
+    return fastest

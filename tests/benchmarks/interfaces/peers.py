@@ -6,6 +6,7 @@ import polars as pl
 
 from modeshift.data.reading import read
 from tests.benchmarks import field, fitting_peers, orders
+from tests.benchmarks.harness import standardised
 
 WARMUP = 20
 
@@ -22,24 +23,20 @@ def _recording(sample):
     return read(sample.file).select(sample.inputs, sample.outputs)
 
 
-def _standardised(data):
-    return [(x - x.mean(axis=0)) / x.std(axis=0) for x in (data.u, data.y)]
-
-
 @named("scikit-learn")
 def network_search(sample):
-    return partial(fitting_peers.search, "scikit-learn", *_standardised(_recording(sample)), WARMUP)
+    return partial(fitting_peers.search, "scikit-learn", *standardised(_recording(sample)), WARMUP)
 
 
 @named("SysIdentPy")
 def polynomial_search(sample):
-    return partial(fitting_peers.search, "SysIdentPy", *_standardised(_recording(sample)), WARMUP)
+    return partial(fitting_peers.search, "SysIdentPy", *standardised(_recording(sample)), WARMUP)
 
 
 @named("SysIdentPy")
 def linear_fit(sample):
     """One fit with no search, and one free run."""
-    u, y = _standardised(_recording(sample))
+    u, y = standardised(_recording(sample))
     return lambda: fitting_peers.frols(u, y, degree=1, lag=10, terms=12)(u, y[:WARMUP])
 
 
@@ -57,8 +54,8 @@ def online_fit(sample):
 @named("SysIdentPy")
 def free_run(sample):
     base = sample.base.simulate().select(sample.inputs, sample.outputs)
-    simulate = fitting_peers.frols(*_standardised(base), degree=2, lag=5, terms=8)
-    u, y = _standardised(_recording(sample))
+    simulate = fitting_peers.frols(*standardised(base), degree=2, lag=5, terms=8)
+    u, y = standardised(_recording(sample))
     return partial(simulate, u, y[:WARMUP])
 
 
