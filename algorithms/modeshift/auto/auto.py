@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +24,9 @@ from modeshift.narx.searching import Searching
 from modeshift.narx.standings import EXACT, finalists
 from modeshift.orders.search import propose_lags
 
-SEATS = 6
+SEATS = 8
+SHAPES = ((3, 6, False), (6, 6, False), (3, 4, True), (2, 4, False), (3, 0, False), (4, 4, True), (6, 0, False))
+"""State-space models: states, hidden units, and whether those are static."""
 MAX_SEGMENTS = 20
 """Each segment adds its initial states to the unknowns of a state-space model."""
 
@@ -39,14 +41,15 @@ class Auto(Searching):
         if len(data.outputs) > 1:
             return proposals.networks()
         if proposals.given:
-            arx, states = proposals.given, []
+            arx, states = Plain(proposals.given), []
         else:
-            arx = union(Arx().build(excerpt(data, 6000), Context()).lag_table.values())
+            sample = excerpt(data, 6000)
+            arx = Plain(union(Arx().build(sample, Context()).lag_table.values()), searched=len(sample))
             proposals = replace(proposals, hints=_nonlinear_lags(data, ctx, self.budget))
-            states = _state_spaces(data, proposals.starts, (3, 6, 2))
+            states = _state_spaces(data, proposals.starts, SHAPES)
         networks, sums = proposals.networks(), proposals.polynomials((3, 2), (20, 8, 40), rival=True)
         linear, neural = ([each for each in networks if (each.tier > Tier.LINEAR) == kind] for kind in (False, True))
-        return [Plain(arx, found=not proposals.given), *interleaved(neural, states, sums, linear)]
+        return [arx, *interleaved(neural, states, sums, linear)]
 
     def tournaments(self, data: Recording, ctx: Context) -> Iterator[Tournament]:
         alone = list(super().tournaments(data, ctx))
@@ -61,36 +64,39 @@ class Auto(Searching):
     def finish(self, tournament: Tournament, budget: float, ctx: Context) -> Model:
         return elect(tournament, budget, SEATS, ctx)
 
-    def assemble(self, data: Recording, models: list[Model]) -> Model:
+    def assemble(self, data: Recording, tournaments: list[Tournament], models: list[Model]) -> Model:
         """Outputs are modelled apart or together, whichever validates better. If it is close, both are averaged."""
         if len(models) <= len(data.outputs):
-            return super().assemble(data, models)
-        apart, together = super().assemble(data, models[:-1]), models[-1]
-        *alone, joint = (finalists(tournament.entries)[0] for tournament in self._tournaments)
+            return super().assemble(data, tournaments, models)
+        apart, together = super().assemble(data, tournaments[:-1], models[:-1]), models[-1]
+        *alone, joint = (finalists(tournament.entries)[0] for tournament in tournaments)
         ratio, tie = joint.error / np.mean([entry.error for entry in alone]), 1.05 + joint.luck / 4
         if 1 / tie < ratio < tie and joint.error > EXACT:
             return Committee(profile=apart.profile, members=(apart, together))
-        for tournament in self._tournaments[:-1] if ratio < 1 else self._tournaments[-1:]:
-            for entry in tournament.entries:
+        for tournament in tournaments[:-1] if ratio < 1 else tournaments[-1:]:
+            for entry in tournament.reserves:
                 entry.chosen = False
         return together if ratio < 1 else apart
 
 
 def _nonlinear_lags(data: Recording, ctx: Context, budget: float) -> list[SignalLags]:
+    if budget < 0.1:  # Even the shortest such search would take most of the time.
+        return []
     try:
         return list(propose_lags(data, ctx, effort=0.07 * min(budget, 3)).values())
     except InputError:  # Too few rows for this search.
         return []
 
 
-def _state_spaces(data: Recording, starts: list[dict[str, int]], orders: tuple[int, ...]) -> list[Candidate]:
+def _state_spaces(
+    data: Recording, starts: list[dict[str, int]], shapes: Sequence[tuple[int, int, bool]]
+) -> list[Candidate]:
     if len(data.segments()) > MAX_SEGMENTS:
         return []
     each = [
-        States(windows(start, 0), order, units, outputs=len(data.outputs))
+        States(windows(start, 0), order, units, static=static, outputs=len(data.outputs))
         for start in starts
-        for units in (6, 0)
-        for order in orders
+        for order, units, static in shapes
     ]
     return [states for states in each if states.size <= MAX_WEIGHTS]
 
@@ -106,5 +112,5 @@ def _coupled(data: Recording, alone: list[Tournament]) -> list[Candidate]:
     ]
     plain = [Plain(each, count) for each in lags]
     networks = [Network(each, units, ramps=True, outputs=count) for each in lags[:3] for units in (0, 6)]
-    states = _state_spaces(data, [starts], (count + 2, count))
+    states = _state_spaces(data, [starts], [(n, units, False) for units in (6, 0) for n in (count + 2, count)])
     return [*plain[:4], *interleaved(states, [each for each in networks if each.size <= MAX_WEIGHTS], plain[4:])]

@@ -20,8 +20,8 @@ class Plain(Candidate):
     """What the `arx` plugin fits to these lags."""
 
     outputs: int = 1
-    found: bool = False
-    """Whether `arx` found these lags. Given all the rows, it then looks again."""
+    searched: float = np.inf
+    """On how many rows `arx` found these lags, if it did. Given more, it looks again."""
 
     name = "Linear ARX"
     tier = Tier.ARX
@@ -34,7 +34,8 @@ class Plain(Candidate):
         return (1 + self.outputs / 2) * super().work(rows)
 
     def fit(self, fold: Fold, rng: np.random.Generator) -> Fit:
-        model = Arx(lags=None if self.found and not fold.holds_out else self.lags).build(fold.train, Context())
+        again = not fold.holds_out and len(fold.train) > self.searched
+        model = Arx(lags=None if again else self.lags).build(fold.train, Context())
         return Fit(model, fold.errors(model))
 
 
@@ -46,11 +47,14 @@ class States(Candidate):
     units: int = 0
     decay: float = 0.3
     ramps: bool = True
+    static: bool = False
+    """Whether the units are kept mostly out of the states' equations, as where only the sensor is nonlinear."""
     outputs: int = 1
 
     @property
     def name(self) -> str:
         units = f", {self.units} {'ramp' if self.ramps else 'tanh'} units" * bool(self.units)
+        units += " on the outputs" * self.static
         return f"{'State' if self.units else 'Linear state'} space of order {self.order}{units}"
 
     @property
@@ -76,10 +80,12 @@ class States(Candidate):
             return refine(start, fold, [WHOLE], steps=12)
         # Refining the linear part first would drive its poles to the unit circle, chasing what it cannot explain.
         start = replace(start, ramps=self.ramps).widened(self.units, self.decay, rng)
+        start = start.with_linear_states() if self.static else start
         return refine(start, fold, [WHOLE], steps=70, patience=1e-3, ease=10)
 
     def variants(self) -> list[Candidate]:
         others = [replace(self, order=self.order + 1 + (self.order > 4))]
         if self.units:
             others += [replace(self, ramps=False), replace(self, units=9, decay=0.1), replace(self, units=3, decay=1.0)]
+            others.append(replace(self, static=not self.static))
         return [other for other in others if other.size <= MAX_WEIGHTS]

@@ -11,10 +11,12 @@ from modeshift.auto.state_space import WINDOW, StateSpace
 from modeshift.core.lags import regressors, usable_rows
 from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Indices
+from modeshift.linear.prior import Coordinates, stiffness
 from modeshift.narx.folds import Fold
-from modeshift.narx.neural import LINEAR_PRECISION, Neural, linear_start
+from modeshift.narx.neural import Neural, linear_start
 
 MAX_RADIUS = 0.9995
+STATIC_PRECISION = 30.0
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,13 @@ class Latent(Neural):
 
     def with_noise(self, noise: Array) -> Self:
         return replace(self, noise=noise)
+
+    def with_linear_states(self) -> Self:
+        """With a firm prior against the hidden units' acting on the states."""
+        weights, precision, loop = self.weights.copy(), self.precision.copy(), np.s_[-self.states :, -self.units :]
+        self._split(weights)[0][loop] /= 10
+        self._split(precision)[0][loop] = STATIC_PRECISION
+        return replace(self, weights=weights, precision=precision)
 
     def model(self) -> StateSpace:
         first, second = self.layers
@@ -60,15 +69,16 @@ def realise(fold: Fold, inputs: Indices, delays: Indices, order: int) -> Latent:
     depth = max(min(20, len(fold.tape) // (12 * signals), 60 // signals, room), -(-order // len(outputs)))
     columns = np.tile(np.r_[inputs, outputs], depth)
     lags = (np.r_[delays, np.zeros_like(outputs)] + np.arange(1, depth + 1)[:, None]).ravel()
-    arx = linear_start(fold, np.r_[columns, inputs], np.r_[lags, delays], light=True, increments=False)
+    arx = linear_start(fold, np.r_[columns, inputs], np.r_[lags, delays], light=True)
 
+    coefficients = arx.layers[1][:, : len(lags)]
     companion = np.eye(len(lags), k=-signals)
-    companion[len(inputs) : signals] = arx.base[:, : len(lags)]
+    companion[len(inputs) : signals] = coefficients
     tape = fold.tape.copy()
     if np.abs(np.linalg.eigvals(companion)).max() < 1:
         pieces = fold.segments + np.array([lags.max(), 0])
         arx.simulate(tape, pieces[pieces[:, 0] < pieces[:, 1]])
-    gramian, power = arx.base[:, : len(lags)].T @ arx.base[:, : len(lags)], stable(companion)
+    gramian, power = coefficients.T @ coefficients, stable(companion)
     for _ in range(int(np.log2(16 + 4 * stat(fold.profile.outputs, "memory").max()))):
         gramian, power = gramian + power.T @ gramian @ power, power @ power
 
@@ -83,19 +93,22 @@ def realise(fold: Fold, inputs: Indices, delays: Indices, order: int) -> Latent:
     # Sorting the states from slow to fast lets each one's weights be scaled by how far it moves in a step.
     pace, turn = np.linalg.eigh((after - x).T @ (after - x) / len(x))
     r = np.column_stack([x @ turn, regressors(tape, rows, inputs, delays), np.ones(len(x))])
-    base = np.linalg.lstsq(r, np.hstack([tape[rows, n_u:], after @ turn]), rcond=1e-8)[0].T
+    targets = np.hstack([tape[rows, n_u:], after @ turn])
+    base = np.linalg.lstsq(r, targets, rcond=1e-8)[0].T
     base[len(outputs) :, :order] = stable(base[len(outputs) :, :order])
 
-    size = base.size
+    columns = np.r_[width + np.arange(order), inputs]
+    reach = np.r_[np.full(len(outputs), 0.5), np.sqrt(pace.clip(1e-8, 0.25))]
+    linear = Coordinates.around(base, np.eye(r.shape[1]), reach, np.append(columns < n_u, False), stiffness(targets))
     return Latent(
         fold.profile,
-        np.r_[width + np.arange(order), inputs],
+        columns,
         np.r_[np.ones(order, np.intp), delays],
-        np.zeros(size),
-        np.full(size, LINEAR_PRECISION),
-        base=base,
-        reach=np.r_[np.full(len(outputs), 0.5), np.sqrt(pace.clip(1e-8, 0.25))],
-        to_linear=np.eye(r.shape[1]),
+        linear.weights,
+        linear.precision,
+        base=linear.base,
+        reach=reach,
+        to_linear=linear.basis,
         to_hidden=np.eye(r.shape[1]),
         states=order,
         noise=np.full(len(outputs), 0.1),

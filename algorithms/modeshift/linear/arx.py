@@ -33,6 +33,7 @@ DeadTime = Annotated[int, Field(ge=0, le=MAX_LAG // 2)]
 class Choice(NamedTuple):
     lags: SignalLags
     refine: bool
+    prior: bool = True
 
     @property
     def size(self) -> int:
@@ -56,7 +57,9 @@ class Arx(Estimator):
         None, description='Exact lags, such as {"level": [1, 2], "valve": [4]}, or one such table for each output.'
     )
     objective: Literal["best", "one-step", "free-run"] = Field(
-        "best", description="one-step is least squares; free-run refines that on simulation error; best validates both."
+        "best",
+        description="one-step is plain least squares; free-run refines that on simulation error; best validates both, "
+        "and keeps input weights small where the data cannot tell them apart.",
     )
 
     def build(self, data: Recording, ctx: Context) -> ArxModel:
@@ -69,7 +72,7 @@ class Arx(Estimator):
             return self._select(sample, output, proposals)
 
         choices = dict(zip(data.outputs, ctx.map(choose, data.outputs, "Choosing lags"), strict=True))
-        if len(data.outputs) > 1 and not given and not self.order and self.objective != "free-run":
+        if len(data.outputs) > 1 and not given and not self.order and self.objective == "best":
             coupled = {name: Choice(Search(sample, name, limits, coupled=True).best(), False) for name in data.outputs}
             if TIE * _holdout_error(sample, coupled) < _holdout_error(sample, choices):
                 choices = coupled
@@ -93,11 +96,11 @@ class Arx(Estimator):
     def _select(self, data: Recording, output: str, proposals: list[SignalLags]) -> Choice:
         distinct = {str(sorted((name, steps) for name, steps in lags.items() if steps)): lags for lags in proposals}
         depth = max(lag for lags in proposals for steps in lags.values() for lag in steps)
-        scored = []
+        scored, prior = [], self.objective == "best"
         for lags in distinct.values():
-            regression = _regression(data, output, lags, depth)
+            regression = _regression(data, output, lags, prior, depth)
             options = self._refinements(lags, output, data.outputs)
-            scored += [(regression.cross_validate(refine), Choice(lags, refine)) for refine in options]
+            scored += [(regression.cross_validate(refine), Choice(lags, refine, prior)) for refine in options]
         enough = TIE * min(error for error, _ in scored) + 1e-7
         return min((choice for error, choice in scored if error <= enough), key=lambda c: (c.size, c.refine))
 
@@ -121,7 +124,9 @@ def _propose(search: Search, data: Recording) -> Iterator[SignalLags]:
         own = regression.lags[regression.own], regression.solve(refine=True)[regression.own]
         if not np.abs(search.regression.filtered(np.ones(len(search.regression.y)), *own)).max() < 1e9:
             break
-        found = search.best(prefilter=own)
+        earlier, found = found, search.best(prefilter=own)
+        if found == earlier:
+            break
         yield found
     if limits.order:
         return
@@ -135,8 +140,8 @@ def _propose(search: Search, data: Recording) -> Iterator[SignalLags]:
                 }
 
 
-def _regression(data: Recording, output: str, lags: SignalLags, depth: int = 1) -> Regression:
-    regression = Regression.of(data, output, lags, depth)
+def _regression(data: Recording, output: str, lags: SignalLags, prior: bool, depth: int = 1) -> Regression:
+    regression = Regression.of(data, output, lags, depth, prior=prior)
     rows, unknowns = regression.x.shape
     if rows <= unknowns:
         raise InputError(
@@ -158,8 +163,8 @@ def _assemble(data: Recording, choices: dict[str, Choice]) -> ArxModel:
     standard, means, scales = standardised(data)
     terms: dict[tuple[int, int], Array] = {}
     constants = np.empty(len(choices))
-    for i, (output, (lags, refine)) in enumerate(choices.items()):
-        fitted = _regression(excerpt(standard, MAX_REFINED_ROWS) if refine else standard, output, lags)
+    for i, (output, (lags, refine, prior)) in enumerate(choices.items()):
+        fitted = _regression(excerpt(standard, MAX_REFINED_ROWS) if refine else standard, output, lags, prior)
         theta = fitted.solve(refine) * scales[fitted.output]
         slopes = theta[:-1] / scales[fitted.columns]
         constants[i] = means[fitted.output] + theta[-1] - slopes @ means[fitted.columns]

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modeshift.core.lags import SignalLags, flatten, regressors, usable_rows
+from modeshift.core.profile import autocorrelation
 from modeshift.data.recording import Array, Indices, Recording
 from modeshift.linear.kernels import recur
+from modeshift.linear.marquardt import minimise
+from modeshift.linear.prior import regress, stiffness
 
 FOLDS = 4
-MAX_STEPS = 20
+MAX_STEPS = 10
 WILD = 10.0
 """Standard deviations of error past which one bad run is no worse than another."""
 
@@ -32,14 +36,17 @@ class Regression:
     columns: Indices
     lags: Indices
     output: int
+    driven: NDArray[np.bool_]
+    """The columns that the prior on input weights applies to."""
 
     @classmethod
-    def of(cls, data: Recording, output: str, lags: SignalLags, depth: int = 1) -> Regression:
+    def of(cls, data: Recording, output: str, lags: SignalLags, depth: int = 1, *, prior: bool = True) -> Regression:
         """On the rows that have these lags, and at least `depth` rows, before them."""
         columns, steps = flatten(lags, data.names)
         rows = usable_rows(data, int(steps.max(initial=depth)))
         x = np.column_stack([regressors(data.values, rows, columns, steps), np.ones(len(rows))])
-        return cls(x, data[output][rows], rows, columns, steps, data.names.index(output))
+        driven = np.append(columns < len(data.inputs), False) & prior
+        return cls(x, data[output][rows], rows, columns, steps, data.names.index(output), driven)
 
     @cached_property
     def own(self) -> Indices:
@@ -65,41 +72,50 @@ class Regression:
         return np.nan_to_num(errors, nan=WILD).clip(-WILD, WILD)
 
     def solve(self, refine: bool) -> Array:
-        theta = np.linalg.lstsq(self.x, self.y)[0].astype(float)
-        return self._refine(theta) if refine and len(self.own) else theta
+        theta = regress(self.x, self.y[:, None], self.driven, stiffness(self.y[:, None]))[0][0]
+        if not (refine and len(self.own)):
+            return theta
+        # From a single start, a pole near 1 could turn the noise in the first rows into whatever offset fits.
+        return replace(self, rows=self.rows + self._folds)._refine(theta)
 
     def cross_validate(self, refine: bool) -> float:
-        """Free-run RMSE over blocks of time, each predicted by a fit to the others."""
-        fold = np.arange(len(self.y)) * FOLDS // len(self.y)
-        errors = [self.subset(fold == k).free_run_errors(self.subset(fold != k).solve(refine)) for k in np.unique(fold)]
-        return float(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
+        """Free-run RMSE over blocks of time, each predicted by a fit to the others.
+
+        It is doubled for an unstable model, which short blocks do not give the time to run away.
+        """
+        blocks = [self._folds == k for k in np.unique(self._folds)]
+        errors = [self.subset(block).free_run_errors(self.subset(~block).solve(refine)) for block in blocks]
+        unstable = len(self.own) and self._radius(self.solve(refine=False)) > self._integrator
+        return float(np.sqrt(np.mean(np.concatenate(errors) ** 2))) * (2 if unstable else 1)
+
+    @property
+    def _folds(self) -> Indices:
+        return np.arange(len(self.y)) * FOLDS // len(self.y)
+
+    @property
+    def _integrator(self) -> float:
+        """The largest pole that these rows cannot tell from 1."""
+        return 1 + 1 / len(self.y)
 
     def _refine(self, theta: Array) -> Array:
-        """Levenberg-Marquardt on the free-run error.
+        """Minimise the free-run error, with the prior as further errors.
 
         No step may make the model more unstable: a pole that a zero cancels can fit these very rows and no others.
         """
-        errors, damping = self.free_run_errors(theta), 1e-6
-        bound = max(self._radius(theta), 1 + 1 / len(self.y))  # An integrator sits on 1, and needs room.
-        for _ in range(MAX_STEPS):
-            jacobian = self._jacobian(theta, errors)
-            if not np.abs(jacobian).max() < 1e50:
-                break
-            gram = jacobian.T @ jacobian
-            norms = np.sqrt(gram.diagonal()) + 1e-150
-            curvatures, directions = np.linalg.eigh(gram / np.outer(norms, norms))
-            pull = errors @ jacobian / norms @ directions
-            while damping < 1e3:
-                trial = theta + directions @ (pull / (np.abs(curvatures) + damping)) / norms
-                if self._radius(trial) <= bound and (tried := self.free_run_errors(trial)) @ tried < errors @ errors:
-                    break
-                damping *= 10
-            else:
-                break
-            settled = tried @ tried > 0.998 * (errors @ errors)
-            theta, errors, damping = trial, tried, max(damping / 30, 1e-15)
-            if settled:
-                break
+        bound = max(self._radius(theta), self._integrator)
+
+        def errors(pull: Array, theta: Array) -> Array:
+            return np.append(self.free_run_errors(theta), -pull @ theta) * (
+                1 if self._radius(theta) <= bound else np.inf
+            )
+
+        def slopes(pull: Array, theta: Array, errors: Array) -> Array:
+            return -np.vstack([self._jacobian(theta, errors[: len(self.y)]), pull])
+
+        for _ in range(2):  # The prior weighs as much as the errors, which are at first too large.
+            run = self.free_run_errors(theta)
+            pull = np.diag(self.driven)[self.driven] * np.sqrt(stiffness(self.y) * correlation_time(run) * run.var())
+            theta = minimise(partial(errors, pull), partial(slopes, pull), theta, MAX_STEPS, patience=2e-3)
         return theta
 
     def _jacobian(self, theta: Array, errors: Array) -> Array:
@@ -121,3 +137,10 @@ def standardised(data: Recording) -> tuple[Recording, Array, Array]:
     varies = np.nanmax(data.values, axis=0) > np.nanmin(data.values, axis=0)
     scales = np.where(varies, np.nanstd(data.values, axis=0), 1.0)
     return replace(data, values=(data.values - means) / scales * varies), means, scales
+
+
+def correlation_time(errors: Array) -> float:
+    """How many of these errors are worth one independent error."""
+    correlation = autocorrelation(errors[:16384])
+    faded = np.flatnonzero(correlation < 0.05)
+    return float(max(2 * correlation[: faded[0] if len(faded) else None].sum() - 1, 1))

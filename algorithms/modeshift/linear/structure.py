@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -17,6 +18,8 @@ MAX_DEAD_TIME = 100
 MAX_COLUMNS = 600
 """With many inputs, the default search for dead times shortens to keep to about this many lagged values."""
 MAX_ROWS = 20_000
+ENOUGH_ROWS = 150
+SHORT_LAG = 8
 EXACT = 1e-10
 """A squared error, as a share of the output's squared moves, below which a fit counts as exact."""
 
@@ -65,7 +68,7 @@ class Search:
             steps = range(max(reach, self.order) + 1) if dead is None else range(dead + 1, dead + 1 + self.order)
             self.lags[name] = list(steps)
         self.lags |= {name: list(range(1, self.order + 1)) for name in (data.outputs if coupled else [output])}
-        self.regression = Regression.of(data, output, self.lags)
+        self.regression = Regression.of(_from_rest(data, reach), output, self.lags)
         if len(self.regression.y) < 4:
             longest = max((segment.stop - segment.start for segment in data.segments()), default=0)
             deepest = self.regression.lags.max()
@@ -87,28 +90,36 @@ class Search:
         moves = np.sum(np.diff(table[:, -1]) ** 2)
         table = table / np.sqrt(moves or 1.0)
         triangle = np.asarray(np.linalg.qr(table, mode="r"))  # The same inner products, in far fewer rows.
+
+        @lru_cache(1)  # Every input that is not in use has the same others.
+        def basis(others: tuple[int, ...]) -> Array:
+            return np.asarray(np.linalg.qr(triangle[:, others])[0])
+
+        @cache
+        def window(name: str, others: tuple[int, ...]) -> tuple[float, Indices]:
+            rest = triangle[:, [*self._columns[name], -1]]
+            return self._best_window(rest - basis(others) @ (basis(others).T @ rest), len(others), name)
+
         starts = {self.order} if self.limits.order else {1, min(2, self.order), self.order}
-        _, windows = min((self._descend(triangle, order) for order in sorted(starts)), key=lambda found: found[0])
+        _, windows = min((self._descend(window, order) for order in sorted(starts)), key=lambda found: found[0])
         lags = {name: self.regression.lags[columns].tolist() for name, columns in windows.items()}
         return lags if any(lags.values()) else lags | {self.output: [1]}
 
-    def _descend(self, triangle: Array, order: int) -> tuple[float, dict[str, Indices]]:
+    def _descend(self, window: Callable[..., tuple[float, Indices]], order: int) -> tuple[float, dict[str, Indices]]:
         windows = {name: columns[: order if name == self.output else 0] for name, columns in self._columns.items()}
         previous = np.inf
         for _ in range(8):
             for name in windows:
                 others = np.concatenate([[-2], *(columns for other, columns in windows.items() if other != name)])
-                criterion, windows[name] = self._best_window(triangle, others, name)
+                criterion, windows[name] = window(name, tuple(others.tolist()))
             if criterion > previous - 1e-6:
                 break
             previous = criterion
         return criterion, windows
 
-    def _best_window(self, triangle: Array, others: Indices, name: str) -> tuple[float, Indices]:
+    def _best_window(self, rest: Array, others: int, name: str) -> tuple[float, Indices]:
+        """`rest` is what so many `others` leave unexplained of this signal's lags, and of the output."""
         columns, rows = self._columns[name], len(self.regression.y)
-        basis = np.linalg.qr(triangle[:, others])[0]
-        rest = triangle[:, [*columns, -1]]
-        rest = rest - basis @ (basis.T @ rest)
         gram = rest.T @ rest
         gram += np.diag(1e-13 * gram.diagonal() + 1e-6 * EXACT)
 
@@ -125,7 +136,7 @@ class Search:
         errors = np.cumsum(tails[:, ::-1], axis=1)[:, ::-1]  # [first, width]
 
         widths = np.arange(self.order + 1)
-        count = len(others) + widths
+        count = others + widths
         # The small-sample factor keeps a few rows from being fitted exactly, and picking a dead time has a price.
         penalty = np.log(rows) * count * rows / np.maximum(rows - count - 1, 1e-3)
         criteria = rows * np.log(errors + EXACT) + penalty
@@ -142,8 +153,24 @@ def _drifts(lagged: Array) -> bool:
     return lagged.shape[1] > MAX_ORDER and bool(((centred[:, 0] @ centred) ** 2 > 0.9995 * sizes[0] * sizes).all())
 
 
+def _from_rest(data: Recording, depth: int) -> Recording:
+    """If an input makes most of its moves in the first `depth` rows, as in a step test: with that many more before.
+
+    A search would otherwise lose the very rows that show the dead time. The plant is taken to start at rest.
+    """
+    segments = data.segments()
+    if len(segments) != 1 or len(rows := data.values[segments[0]]) < 2:
+        return data
+    moves = np.square(np.diff(rows[:, : len(data.inputs)], axis=0))
+    if moves[0].any() or not (2 * moves[:depth].sum(axis=0) > moves.sum(axis=0)).any():
+        return data
+    padded = np.vstack([np.tile(rows[0], (depth, 1)), rows])
+    return Recording.from_arrays(dict(zip(data.names, padded.T, strict=True))).select(data.inputs, data.outputs)
+
+
 def _affordable_depth(data: Recording) -> int:
-    """The longest lag that costs at most a fifth of the rows."""
+    """The longest lag that costs at most a fifth of the rows, or that is short and leaves enough of them."""
     lengths = np.array([segment.stop - segment.start for segment in data.segments()])
     depths = np.arange(1, MAX_DEAD_TIME + 2)
-    return max(1, int((np.minimum(lengths[:, None], depths).sum(axis=0) <= lengths.sum() / 5).sum()))
+    left = (lengths[:, None] - depths).clip(0).sum(axis=0)
+    return max(1, int(((left >= 0.8 * lengths.sum()) | ((left >= ENOUGH_ROWS) & (depths <= SHORT_LAG))).sum()))

@@ -27,8 +27,6 @@ class Tier(IntEnum):
     LINEAR = 1
     POLYNOMIAL = 2
     NETWORK = 3
-    INTEGRATING_NETWORK = 4
-    """Kept apart, because a committee that only partly integrates would have no one steady state."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +87,6 @@ class Network(Candidate):
     decay: float = 1.0
     ramps: bool = False
     light: bool = True
-    increments: bool = False
     outputs: int = 1
     fixed: bool = False
     """Whether the user chose the number of units."""
@@ -98,12 +95,11 @@ class Network(Candidate):
 
     @property
     def name(self) -> str:
-        name = f"NARX network, {self.units} {'ramp' if self.ramps else 'tanh'} units" if self.units else "Linear model"
-        return name + ", integrating" * self.increments
+        return f"NARX network, {self.units} {'ramp' if self.ramps else 'tanh'} units" if self.units else "Linear model"
 
     @property
     def tier(self) -> Tier:
-        return Tier.LINEAR if not self.units else Tier.INTEGRATING_NETWORK if self.increments else Tier.NETWORK
+        return Tier.NETWORK if self.units else Tier.LINEAR
 
     @property
     def size(self) -> int:
@@ -114,11 +110,10 @@ class Network(Candidate):
         return super().loops * self.outputs**2
 
     def handicap(self, luck: float) -> float:
-        drift = 6 * luck**2 * (self.tier == Tier.INTEGRATING_NETWORK)  # An integrator never forgets an error.
-        return 1 + 2 * luck * self.tailored + drift
+        return 1 + 2 * luck * self.tailored
 
     def fit(self, fold: Fold, rng: np.random.Generator) -> Fit:
-        start = linear_start(fold, *flatten(self.lags, fold.train.names), light=self.light, increments=self.increments)
+        start = linear_start(fold, *flatten(self.lags, fold.train.names), light=self.light)
         return refine(replace(start, ramps=self.ramps).widened(self.units, self.decay, rng), fold, HORIZONS, steps=16)
 
     def variants(self) -> list[Candidate]:

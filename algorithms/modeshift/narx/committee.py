@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from modeshift.narx.candidates import Tier
 from modeshift.narx.folds import WARMUP, size
 from modeshift.narx.neural import Neural
 from modeshift.narx.panel import Panel
+from modeshift.narx.proposals import distinct, interleaved
 from modeshift.narx.search import FOLDS, Tournament
 from modeshift.narx.standings import EXACT, SURE, Entry, finalists
 from modeshift.narx.tracking import tracked
@@ -38,7 +40,7 @@ def elect(tournament: Tournament, budget: float, seats: int, ctx: Context, *, wi
     else:
         pool = _pool(tournament, team, budget, ctx.part(0, 0.9), widen)
         # More members than folds pay only where chance plays a large part in each.
-        seats = seats if team[0].candidate.tier >= Tier.NETWORK and team[0].luck >= SURE else FOLDS
+        seats = seats if team[0].candidate.tier == Tier.NETWORK and team[0].luck >= SURE else FOLDS
         seated = [pool[i] for i in _nearest(_probe(tournament, [model for _, model in pool], ctx), seats)]
     for entry, _ in seated:
         entry.chosen = True
@@ -51,8 +53,8 @@ def _pool(
     tournament: Tournament, team: list[Entry], budget: float, ctx: Context, widen: bool
 ) -> list[tuple[Entry, Model]]:
     """The team's good fits on each fold, and more that the budget pays for."""
-    luck, networks, pool = team[0].luck, team[0].candidate.tier >= Tier.NETWORK, []
-    fits = [[(entry, entry.fits[number]) for entry in team] for number in range(FOLDS)]
+    luck, networks, pool = team[0].luck, team[0].candidate.tier == Tier.NETWORK, []
+    fits = [[(entry, entry.fits[number]) for entry in team] for number in range(len(team[0].fits))]
     if tournament.rows > 2 * tournament.most or (luck < SURE and networks):
         deeper = _deepen(tournament, team, budget, ctx, widen)
         fits = [[*each, champion] for each, champion in zip(fits, deeper, strict=True)]
@@ -71,11 +73,11 @@ def _pool(
 def _refit(tournament: Tournament, team: list[Entry], budget: float, ctx: Context) -> list[tuple[Entry, Model]]:
     """Fresh fits to all the rows."""
     fold, luck, field = tournament.fold(None, MAX_ROWS), team[0].luck, team
-    if (tier := team[0].candidate.tier) >= Tier.NETWORK:
+    if (tier := team[0].candidate.tier) == Tier.NETWORK:
         # Where errors are large and the ranking is mostly luck, variety does more good than rank.
         reach = int(100 * luck * min(team[0].error / 0.15, 1) ** 2)
         rest = [e for e in tournament.reserves if e.candidate.tier == tier and e.candidate.handicap(luck) == 1]
-        field = 5 * (team + [entry for entry in rest if entry not in team][:reach])
+        field = _turns(team + [entry for entry in rest if entry not in team], len(team) + reach)
     costs = np.cumsum([entry.candidate.work(len(fold.tape)) for entry in field])
     field = field[: max(int((costs <= budget).sum()), 1)]
     message = f"Fitting {quoted(tournament.data.outputs)} on all rows"
@@ -84,19 +86,30 @@ def _refit(tournament: Tournament, team: list[Entry], budget: float, ctx: Contex
     return [(entry, fit.model) for entry, fit in zip(field, fits, strict=True) if fit.error <= enough]
 
 
+def _turns(ranking: list[Entry], count: int) -> list[Entry]:
+    """The first `count` entries several times over, with an equal share for each class of model among them."""
+    classes = distinct(type(entry.candidate) for entry in ranking[:count])
+    each = [
+        [entry for entry in ranking if type(entry.candidate) is kind][: -(-count // len(classes))] for kind in classes
+    ]
+    return interleaved(*(list(islice(cycle(entries), 5 * count // len(classes))) for entries in each))
+
+
 def _deepen(
     tournament: Tournament, team: list[Entry], budget: float, ctx: Context, widen: bool
 ) -> list[tuple[Entry, Fit]]:
     """Each fold's best fit, trained on with more rows and, if it is a network, more units."""
 
+    folds = len(team[0].fits)
+
     def deepen(number: int) -> tuple[Entry, Fit]:
         entry = min(team, key=lambda entry: entry.fits[number].score + entry.error)
-        if not (network := entry.candidate.tier >= Tier.NETWORK):
+        if not (network := entry.candidate.tier == Tier.NETWORK):
             entry = max(team, key=lambda entry: entry.candidate.size)  # More rows will bear more terms.
         candidate, start, rng = entry.candidate, entry.fits[number], ctx.rng(number)
         # The work grows with the weights, and units are added only where the budget also allows more rows.
         each_row = candidate.work(10_000) / 10_000 * (1.8 if network else 1)
-        rows = min(budget / FOLDS / each_row, MAX_ROWS)
+        rows = min(budget / folds / each_row, MAX_ROWS)
         fold = tournament.fold(number, int(max(rows, tournament.most)))
         if not (network and isinstance(dynamics := start.dynamics, Neural)):
             return entry, candidate.fit(fold, rng) if rows > tournament.most else start
@@ -104,7 +117,7 @@ def _deepen(
             dynamics = dynamics.widened(dynamics.units + 3, dynamics.precision[-1], rng, start.error / 20)
         return entry, refine(dynamics, fold, [WHOLE], int(DEEP_STEPS * min(rows / len(fold.tape), 1)), patience=1e-3)
 
-    return ctx.map(deepen, range(FOLDS), f"Refining the best models of {quoted(tournament.data.outputs)}")
+    return ctx.map(deepen, range(folds), f"Refining the best models of {quoted(tournament.data.outputs)}")
 
 
 def _probe(tournament: Tournament, models: Sequence[Model], ctx: Context) -> Array:

@@ -19,7 +19,7 @@ from modeshift.narx.search import Tournament
 from modeshift.narx.searching import Searching
 from modeshift.narx.standings import finalists
 
-SEATS = 10
+SEATS = 8
 
 
 class NarxBp(Searching):

@@ -11,12 +11,14 @@ import numpy as np
 from modeshift.core.model import Model
 from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Indices
+from modeshift.linear.prior import Coordinates, regress, stiffness, whitening
 from modeshift.narx.folds import Fold
 from modeshift.narx.kernels import run_network
 from modeshift.narx.network import NarxNetwork
 from modeshift.narx.training import Dynamics, Tangent
 
-LINEAR_PRECISION = 0.01
+FINEST = 0.03
+"""Hidden units that see finer changes, in deviations, use them to learn a slow output's drift by heart."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,9 @@ class Neural(Dynamics):
     def tangent(self, features: Array) -> Tangent:
         r, active = features[:, : len(self.to_linear)], features[:, len(self.to_linear) :]
         slopes = 1 - 0.25 / (active * active + 0.25) if self.ramps else 1 - active * active
-        outer, direct, through = self._feedback
+        (first, second), fed_back = self.layers, self.fed_back
+        outer, direct = second[:, len(self.to_linear) :].copy(), second[:, fed_back]
+        through = (outer.T[:, :, None] * first[:, None, fed_back]).reshape(self.units, direct.size)
         gains = (slopes @ through).reshape(len(r), *direct.shape) + direct
         return Tangent(np.hstack([r @ self.to_linear, active]), r @ self.to_hidden, slopes, outer, gains, self.reach)
 
@@ -81,15 +85,8 @@ class Neural(Dynamics):
         """As `run_network` takes them."""
         outer, inner = self._split(self.weights)
         outer, linear = outer * self.reach[:, None], self.to_linear.shape[1]
-        return inner @ self.to_hidden.T, np.hstack(
-            [self.base + outer[:, :linear] @ self.to_linear.T, outer[:, linear:]]
-        )
-
-    @cached_property
-    def _feedback(self) -> tuple[Array, Array, Array]:
-        first, second = self.layers
-        outer, direct = second[:, len(self.to_linear) :].copy(), second[:, self.fed_back]
-        return outer, direct, np.einsum("oh,hj->hoj", outer, first[:, self.fed_back]).reshape(self.units, direct.size)
+        direct = self.base + outer[:, :linear] @ self.to_linear.T
+        return inner @ self.to_hidden.T, np.concatenate([direct, outer[:, linear:]], axis=1)
 
     def _split(self, weights: Array) -> tuple[Array, Array]:
         outputs, own = len(self.base), self.to_linear.shape[1] + self.units
@@ -97,37 +94,30 @@ class Neural(Dynamics):
         return weights[: outputs * own].reshape(outputs, own), inner
 
 
-def linear_start(fold: Fold, columns: Indices, lags: Indices, *, light: bool, increments: bool) -> Neural:
-    """The least-squares model, in whitened coordinates. Hidden units see `light`ly or fully whitened regressors.
-
-    With `increments`, the model adds to the last output and sees only the outputs' changes, so it integrates.
-    """
+def linear_start(fold: Fold, columns: Indices, lags: Indices, *, light: bool) -> Neural:
+    """The likeliest linear model, in whitened coordinates. Hidden units see `light`ly or fully whitened regressors."""
     r, y = fold.pairs(columns, lags)
-    base, seen = np.zeros((y.shape[1], r.shape[1])), np.eye(r.shape[1])[:, :-1]
-    if increments:
-        own = np.flatnonzero(columns == len(fold.profile.inputs))
-        base[0, own[0]] = 1
-        seen[own[0], own] -= 1
-        seen = np.delete(seen, own[0], axis=1)
-        seen /= np.maximum((r @ seen).std(axis=0), 1e-12)
-    z, one = r @ seen, np.eye(r.shape[1])[:, -1:]
-    design, target = np.column_stack([z, r[:, -1]]), y - r @ base.T
-    solution = np.linalg.lstsq(design, target, rcond=1e-10)[0]
-    noise = np.maximum(np.sqrt(np.square(design @ solution - target).mean(axis=0)), 1e-6)
-    power, axes = np.linalg.eigh(z.T @ z / len(z))
+    driven, stiff = np.append(columns < len(fold.profile.inputs), False), stiffness(y)
+    start, noise = regress(r, y, driven, stiff)
+    reach = np.minimum(1, 5 * noise)
 
-    def whitening(floor: float) -> Array:
-        return np.hstack([seen @ axes / np.sqrt(power.clip(0) + floor**2), one])
+    def whitened(floors: Array) -> Array:
+        basis = np.eye(len(driven))
+        basis[:-1, :-1] = whitening(r[:, :-1], floors)
+        return basis
 
-    size = y.shape[1] * (z.shape[1] + 1)
+    full = np.full(len(lags), noise.min())
+    linear = Coordinates.around(start, whitened(full), reach, driven, stiff)
+    # Nor may the hidden units magnify an input's small changes beyond what the prior allows.
+    floors = np.maximum(full.clip(FINEST), driven[:-1] * min((reach * stiff**0.5).max(), 1))
     return Neural(
         fold.profile,
         columns,
         lags,
-        np.zeros(size),
-        np.full(size, LINEAR_PRECISION),
-        base=base + (np.hstack([seen, one]) @ solution).T,
-        reach=np.minimum(1, 5 * noise),
-        to_linear=whitening(noise.min()),
-        to_hidden=whitening(1.0 if light else noise.min()),
+        linear.weights,
+        linear.precision,
+        base=linear.base,
+        reach=reach,
+        to_linear=linear.basis,
+        to_hidden=whitened(np.ones(len(lags)) if light else floors),
     )

@@ -54,7 +54,8 @@ class PolyNarx(Searching):
         proven = min(entry.fits, key=lambda fit: size(fold.errors(fit.model)))
         assert proven.dynamics
         fresh, continued = entry.candidate.fit(fold, ctx.rng()), refine(proven.dynamics, fold, [WHOLE], steps=20)
-        return (fresh if fresh.error <= 1.03 * continued.error + EXACT else continued).model
+        better = fresh.error <= 1.03 * continued.error + EXACT and not fold.runs_away(fresh.model)
+        return (fresh if better or fold.runs_away(continued.model) else continued).model
 
     def annotate(self, result: Result) -> None:
         assert result.model

@@ -18,8 +18,10 @@ from modeshift.narx.candidates import MAX_POOL, MAX_WEIGHTS, Candidate, Network,
 ORDERS = ((4, 4), (3, 10), (2, 2), (10, 10), (5, 20))
 """Lags of the output, and of each input past its first."""
 SHORT_DELAY = 3
+MANY_INPUTS = 8
+"""With more, an input that no search found a use for is left out."""
 SMOOTH = 0.02
-"""An output that moves by less than this many deviations in a step may be the integral of something."""
+"""An output is smooth if it moves by less than this many deviations in a step."""
 
 Item = TypeVar("Item")
 
@@ -69,6 +71,8 @@ class Proposals:
             {name: lags[name][0] - 1 if lags[name][0] > SHORT_DELAY else 0 for name in varying if lags.get(name)}
             for lags in (*self.hints, self.found)
         ]
+        if len(varying) > MANY_INPUTS:
+            varying = [name for name in varying if any(name in start for start in found)] or varying
         every = {name: min((start[name] for start in found if name in start), default=0) for name in varying}
         return distinct(start for start in (every, found[-1], found[0], dict.fromkeys(varying, 0)) if start)
 
@@ -93,7 +97,7 @@ class Proposals:
 
     def networks(self, units: int | None = None) -> list[Candidate]:
         """Linear models and networks or, given `units`, only networks of that size."""
-        networks = []
+        networks: list[Candidate] = []
         for i, lags in enumerate(self.lag_sets):
             linear = Network(lags, outputs=len(self.data.outputs), tailored=lags not in self.grid)
             room = (MAX_WEIGHTS - linear.size) // (linear.regressors + 2)
@@ -102,12 +106,7 @@ class Proposals:
                 networks.append(
                     replace(linear, units=width, ramps=i % 2 == 1, decay=1.0 if i % 2 else 3.0, fixed=bool(units))
                 )
-        integrating = [
-            replace(network, increments=True)
-            for network in networks
-            if self.smooth and network.lags.get(self.data.outputs[0], [0])[0] == 1 and network.regressors > 1
-        ]
-        return interleaved(networks, integrating[:2])
+        return networks
 
     def polynomials(self, degrees: Sequence[int], counts: Sequence[int], *, rival: bool) -> list[Candidate]:
         """With the first of these `counts` of terms, and the others as variants."""

@@ -53,6 +53,8 @@ class Tournament:
         """With `explore`, variants of the best candidates join in, and then variants of those."""
         first = self.fold(0, self.most)
         self.entries += self._round(self._seeded, 3, first, 0.28 * budget, ctx.part(0, 0.2))
+        if not self.entries:
+            raise self._too_few_rows()
         opening = (0.68 if ranked(self.entries)[0].luck < SURE else 0.5) * budget
         for left in (2, 1) if explore else ():
             share, part = (opening - self.spent) / left, ctx.part(0.4 - left / 10, 0.5 - left / 10)
@@ -61,6 +63,8 @@ class Tournament:
         for number in range(1, FOLDS):
             share, part = (budget - self.spent) / (FOLDS - number), ctx.part((1 + number) / 5, (2 + number) / 5)
             alive = self._round(*self._hopeful(alive), self.fold(number, self.most), share, part)
+            if not alive or self.spent > 2 * budget:  # The rows, or the budget, are too little even for the leaders.
+                break
 
     @property
     def reserves(self) -> list[Entry]:
@@ -106,8 +110,6 @@ class Tournament:
         for entry, outcome in zip(admitted, fits, strict=True):
             if outcome:
                 entry.add(outcome)
-        if admitted and not any(fits):
-            raise self._too_few_rows()
         return [entry for entry, outcome in zip(admitted, fits, strict=True) if outcome]
 
     def _too_few_rows(self) -> InputError:

@@ -9,9 +9,10 @@ import numpy as np
 
 from modeshift.core.prediction import steady_state
 from modeshift.core.profile import stat
+from modeshift.linear.regression import correlation_time
 from modeshift.narx.candidates import Candidate, Tier
 from modeshift.narx.folds import size
-from modeshift.narx.training import Fit, correlation_time
+from modeshift.narx.training import Fit
 
 EXACT = 1e-7
 """Smaller errors, in deviations, count as equal."""
@@ -96,7 +97,7 @@ def finalists(entries: list[Entry]) -> list[Entry]:
 def _team(ranking: list[Entry]) -> list[Entry]:
     """A tier's best entry and those near it, but no more than two with the same lags."""
     leader, team = ranking[0], list[Entry]()
-    near = 1.15 + 1.2 * leader.luck if leader.candidate.tier >= Tier.NETWORK else 1.05 + leader.luck / 2
+    near = 1.15 + 1.2 * leader.luck if leader.candidate.tier == Tier.NETWORK else 1.05 + leader.luck / 2
     for entry in ranking:
         if entry.error <= near * leader.error and sum(e.candidate.lags == entry.candidate.lags for e in team) < 2:
             team.append(entry)

@@ -10,12 +10,12 @@ import numpy as np
 
 from modeshift.core.profile import Channel, stat
 from modeshift.data.recording import Array, Indices
+from modeshift.linear.prior import Coordinates, regress, stiffness, whitening
 from modeshift.narx.folds import Fold
 from modeshift.narx.kernels import run_polynomial
 from modeshift.narx.polynomial import MAX_DEGREE, Polynomial
 from modeshift.narx.training import EXACT, Dynamics, Tangent
 
-PRECISION = 0.01
 FAR = 3
 """A signal whose mean is more than this many deviations from zero is measured from a round number near its mean."""
 
@@ -74,7 +74,7 @@ def origin(channel: Channel) -> float:
 
 
 def choose_terms(fold: Fold, columns: Indices, lags: Indices, *, degree: int, most: int, all_linear: bool) -> Terms:
-    """The least-squares polynomial of at most `most` terms, besides the constant and perhaps every linear term."""
+    """The likeliest polynomial of at most `most` terms, besides the constant and perhaps every linear term."""
     r, y = fold.pairs(columns, lags)
     channels, one = [fold.profile.channels[column] for column in columns], len(lags)
     centres = np.array([(origin(channel) - channel.mean) / channel.scale for channel in channels])
@@ -89,30 +89,32 @@ def choose_terms(fold: Fold, columns: Indices, lags: Indices, *, degree: int, mo
     values = np.empty((len(pool), len(r)))
     for row, (a, b, c) in zip(values, pool, strict=True):
         np.multiply(f[a] * f[b], f[c], out=row)
-    chosen = select(values, y[:, 0], 1 + one * all_linear, most)
+    driven, stiff = np.append(columns < len(fold.profile.inputs), False)[pool].any(axis=1), stiffness(y)
+    chosen = select(values, y[:, 0], 1 + one * all_linear, most, stiff * driven)
 
     design, factors = values[chosen].T, pool[chosen]
-    base = np.asarray(np.linalg.lstsq(design, y[:, 0], rcond=1e-12)[0], np.float64)
-    noise = max(np.sqrt(np.square(design @ base - y[:, 0]).mean()), 1e-6)
-    power, axes = np.linalg.eigh(design.T @ design / len(design))
+    start, noise = regress(design, y, driven[chosen], stiff)
+    basis = whitening(design, noise.repeat(len(chosen))) * np.minimum(1, 5 * noise)
+    linear = Coordinates.around(start, basis, np.ones(1), driven[chosen], stiff)
     used = np.unique(np.r_[factors.ravel(), one])
     return Terms(
         fold.profile,
         columns[used[:-1]],
         lags[used[:-1]],
-        np.zeros(len(chosen)),
-        np.full(len(chosen), PRECISION),
+        linear.weights,
+        linear.precision,
         centres=centres[used[:-1]],
         factors=np.searchsorted(used, factors),
-        base=base,
-        basis=axes / np.sqrt(power.clip(0) + noise**2) * min(1, 5 * noise),
+        base=linear.base[0],
+        basis=linear.basis,
     )
 
 
-def select(values: Array, y: Array, forced: int, most: int) -> list[int]:
+def select(values: Array, y: Array, forced: int, most: int, stiff: Array | float = 0.0) -> list[int]:
     """Which rows of `values` explain `y`: the first `forced`, and at most `most` that each pay for themselves by BIC.
 
-    Orthogonal forward selection takes twice as many as wanted; the least useful then leave, one by one.
+    Orthogonal forward selection takes twice as many as wanted; the least useful then leave, one by one. A term
+    gains less if it needs a large coefficient, whose prior has the precision `stiff`.
     """
     rows = len(y)
     price, floor = (np.log(rows) + np.log(len(values))) / rows, rows * EXACT**2
@@ -122,7 +124,7 @@ def select(values: Array, y: Array, forced: int, most: int) -> list[int]:
     chosen: list[int] = []
     for count in range(len(basis)):
         fresh = left > 1e-13 * whole
-        gains = np.where(fresh, overlap**2 / np.where(fresh, left, 1), 0)
+        gains = np.where(fresh, overlap**2 / np.where(fresh, left + stiff * (residual @ residual) / rows, 1), 0)
         # Of terms that are equal on this data, such as u and u^3 of a switch, the first is the simplest.
         term = count if count < forced else int(np.argmax(gains >= gains.max() * (1 - 1e-9)))
         if count >= forced and (gains[term] <= price / 4 * (residual @ residual) or residual @ residual < floor):

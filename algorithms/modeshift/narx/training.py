@@ -5,14 +5,17 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from modeshift.core.model import Model
-from modeshift.core.profile import Profile, autocorrelation
+from modeshift.core.profile import Profile
 from modeshift.data.recording import Array, Indices
+from modeshift.linear.marquardt import Marquardt
+from modeshift.linear.regression import correlation_time
 from modeshift.narx.folds import Fold, size
 from modeshift.narx.kernels import sensitivities
 
@@ -22,7 +25,7 @@ EXACT = 1e-9
 """An error of this many deviations is rounding."""
 STATE_PRECISION = 0.25
 CHECK_EVERY = 4
-CHUNK = 2**16
+CHUNK = 2**17
 """Entries of the Jacobian that are held at once, to stay in the processor's cache."""
 
 
@@ -128,8 +131,15 @@ class Point(NamedTuple):
     """The weights, then each piece's initial states; and what they simulate."""
 
     unknowns: Array
+    dynamics: Dynamics
     errors: Array
     features: Array
+    squares: Array
+    """Each output's sum of squared errors."""
+    penalty: float
+
+    def cost(self, trust: Array) -> float:
+        return float(self.squares @ trust + self.penalty)
 
 
 class Shooting:
@@ -154,58 +164,44 @@ class Shooting:
     def descend(self, steps: int, patience: float, ease: float) -> Iterator[Dynamics]:
         """Yield the dynamics every few steps, and at the end."""
         point = self.at(np.r_[self.dynamics.weights, self.dynamics.initial_states(self.tape, self.pieces).ravel()])
-        damping, idle, unseen = 1e-4, 0, False
+        solver, idle, unseen = Marquardt(), 0, False
         for step in range(steps):
-            variance = np.square(point.errors).mean(axis=0)
+            variance = point.squares / len(point.errors)
             if not EXACT**2 < variance.max() < 1e6:
                 break
             if step % CHECK_EVERY == 0:
                 memory = np.array([correlation_time(column) for column in point.errors.T])
-            trust = 1 / (memory * np.maximum(variance, EXACT**2))
-            eased = trust * max(ease * 0.8**step, 1)
-            before = self._cost(point, eased)
-            better, damping = self._improve(point, eased, damping)
-            if better is None:
+            trust, easing = 1 / (memory * np.maximum(variance, EXACT**2)), max(ease * 0.8**step, 1)
+            curvature, gradient = self.normal_equations(point, easing * trust)
+            typical = np.sort(curvature.diagonal())[len(gradient) // 2]
+            if not (better := solver.step(curvature, -gradient, typical, partial(self._move, point, easing * trust))):
                 break
+            idle = idle + 1 if easing == 1 and better.cost(trust) > (1 - patience) * point.cost(trust) else 0
             point, unseen = better, True
-            idle = idle + 1 if self._cost(point, eased) > (1 - patience) * before and ease * 0.8**step <= 1 else 0
             if idle == 4:
                 break
             if step % CHECK_EVERY == CHECK_EVERY - 1:
                 unseen = False
-                yield self.dynamics.with_weights(point.unknowns[: self.size]).with_noise(trust**-0.5)
+                yield point.dynamics.with_noise(trust**-0.5)
         if unseen:
-            yield self.dynamics.with_weights(point.unknowns[: self.size]).with_noise(trust**-0.5)
+            yield point.dynamics.with_noise(trust**-0.5)
 
-    def _improve(self, point: Point, trust: Array, damping: float) -> tuple[Point | None, float]:
-        curvature, gradient = self.normal_equations(point, trust)
-        if not np.isfinite(curvature).all():
-            return None, damping
-        before, typical = self._cost(point, trust), np.median(curvature.diagonal())
-        for _ in range(10):
-            try:
-                change = np.linalg.solve(curvature + damping * typical * np.eye(len(gradient)), gradient)
-            except np.linalg.LinAlgError:
-                change = np.zeros(len(gradient))
-            trial = self.at(point.unknowns - change)
-            if (gain := before - self._cost(trial, trust)) > 0:
-                promised = float(change @ (gradient + damping * typical * change))
-                return trial, max(damping * max(1 / 5, 1 - (2 * min(gain / promised, 1) - 1) ** 3), 1e-14)
-            damping *= 5
-        return None, damping
+    def _move(self, point: Point, trust: Array, change: Array) -> tuple[float, Point]:
+        moved = self.at(point.unknowns + change)
+        return point.cost(trust) - moved.cost(trust), moved
 
     def at(self, unknowns: Array) -> Point:
         tape = self.tape.copy()
         if states := self.dynamics.states:
             tape[self.pieces[:, 0] - 1, -states:] = unknowns[self.size :].reshape(-1, states)
-        predicted, features = self.dynamics.with_weights(unknowns[: self.size]).simulate(tape, self.pieces)
-        return Point(unknowns, predicted[:, : self.measured.shape[1]] - self.measured, features)
-
-    def _cost(self, point: Point, trust: Array) -> float:
-        return float(np.einsum("ko,ko->o", point.errors, point.errors) @ trust + self.precision @ point.unknowns**2)
+        dynamics = self.dynamics.with_weights(unknowns[: self.size])
+        predicted, features = dynamics.simulate(tape, self.pieces)
+        errors = predicted[:, : self.measured.shape[1]] - self.measured
+        squares = np.einsum("ko,ko->o", errors, errors)
+        return Point(unknowns, dynamics, errors, features, squares, float(self.precision @ unknowns**2))
 
     def normal_equations(self, point: Point, trust: Array) -> tuple[Array, Array]:
-        dynamics, n_y = self.dynamics.with_weights(point.unknowns[: self.size]), len(trust)
+        dynamics, n_y = point.dynamics, len(trust)
         width = self.size + dynamics.states
         curvature, gradient = np.diag(self.precision), self.precision * point.unknowns
         recent = np.zeros((self.lags.max(initial=0) + 1, n_y + dynamics.states, width))
@@ -221,14 +217,10 @@ class Shooting:
                 jacobian[:, :, -1] = point.errors[rows].T
                 for block, weight in zip(jacobian, trust, strict=True):
                     sums += weight * (block.T @ block)
-            own = np.r_[: self.size, self.size + piece * dynamics.states + np.arange(dynamics.states)]
-            curvature[np.ix_(own, own) if dynamics.states else ...] += sums[:-1, :-1]
-            gradient[own] += sums[-1, :-1]
+            shared, own = slice(self.size), slice(self.size + piece * dynamics.states, width + piece * dynamics.states)
+            places = ((shared, shared), (own, slice(self.size, width)))
+            for down, source in places:
+                gradient[down] += sums[-1, source]
+                for across, other in places:
+                    curvature[down, across] += sums[source, other]
         return curvature, gradient
-
-
-def correlation_time(errors: Array) -> float:
-    """How many of these errors are worth one independent error."""
-    correlation = autocorrelation(errors[:16384])
-    faded = np.flatnonzero(correlation < 0.05)
-    return float(max(2 * correlation[: faded[0] if len(faded) else None].sum() - 1, 1))

@@ -51,6 +51,9 @@ def test_constant_and_irrelevant_inputs_and_missing_cells_do_no_harm():
 def test_several_outputs():
     result = modeshift.run("auto", coupled(400), budget=0.15)
     assert {tuple(row["outputs"]) for row in result.values["leaderboard"]} == {("a",), ("b",), ("a", "b")}
+    kept = [row["kept"] for row in result.values["leaderboard"]]
+    assert kept[0]
+    assert kept == sorted(kept, reverse=True)
     assert free_run_error(result.model, coupled(200, seed=1)) < 0.02
 
 

@@ -57,6 +57,28 @@ def test_a_ramp_is_given_no_dead_time(seed):
     assert find_lags(wind_tunnel(2, seed))["Ma"]["Att"][:1] in ([], [0])
 
 
+@pytest.mark.parametrize(("start", "delay"), [(31, 2), (10, 6), (5, 25)])
+def test_a_single_early_step_shows_the_dead_time(start, delay):
+    u = 1.0 * (np.arange(360) >= start)
+    y = lfilter([0] * delay + [0.05], [1, -0.95], u) + 0.003 * white(360)
+    assert Arx().fit(record(u, y)).model_.lag_table["y"]["u"][0] == delay
+
+
+def test_scattered_gaps_do_not_hide_a_short_dead_time():
+    u = steps(800, 6)
+    y = lfilter([0, 0, 0, 0.2], [1, -0.8], u) + 0.003 * white(800, 1)
+    y[np.random.default_rng(0).random(800) < 0.2] = np.nan
+    assert Arx().fit(record(u, y)).model_.lag_table["y"]["u"][0] == 3
+
+
+def test_one_step_is_plain_least_squares():
+    u = steps(200, 5)
+    y = plant_p(u) + 0.1 * white(200)
+    model = Arx(lags={"u": [1], "y": [1]}, objective="one-step").fit(record(u, y)).model_
+    expected = np.linalg.lstsq(np.column_stack([u[:-1], y[:-1], np.ones(199)]), y[1:])[0]
+    assert_allclose(np.append(model.coefficients, model.constants), expected, atol=1e-10)
+
+
 def test_a_given_dead_time_is_kept():
     model = Arx(order=2, dead_time={"u": 2}).fit(record(white(200), plant_p(white(200)))).model_
     assert model.lag_table == {"y": {"u": [3, 4], "y": [1, 2]}}

@@ -7,24 +7,24 @@ from numpy.testing import assert_allclose
 from modeshift.auto.realisation import realise
 from modeshift.core.lags import flatten
 from modeshift.data.recording import Recording
+from modeshift.linear.regression import correlation_time
 from modeshift.narx import kernels
 from modeshift.narx.neural import linear_start
 from modeshift.narx.terms import choose_terms, select
-from modeshift.narx.training import WHOLE, Shooting, correlation_time, refine
+from modeshift.narx.training import WHOLE, Shooting, refine
 from tests.library.known import plant_p, record, steps, white
 from tests.library.narx.plants import bilinear, coupled, whole
 
 RNG = np.random.default_rng(0)
 
 
-def network(fold, lags, ramps=False, increments=False):
-    start = linear_start(fold, *flatten(lags, fold.train.names), light=True, increments=increments)
+def network(fold, lags, ramps=False):
+    start = linear_start(fold, *flatten(lags, fold.train.names), light=True)
     return replace(start, ramps=ramps).widened(3, 1.0, RNG, spread=0.1)
 
 
 STARTS = {
     "tanh": (bilinear, lambda fold: network(fold, {"u": [0, 2], "y": [1, 3]})),
-    "increments": (bilinear, lambda fold: network(fold, {"u": [1], "y": [1, 2]}, increments=True)),
     "two outputs": (coupled, lambda fold: network(fold, {"u": [0], "a": [1], "b": [2]}, ramps=True)),
     "states": (coupled, lambda fold: realise(fold, np.array([0]), np.array([1]), 3).widened(2, 1.0, RNG, 0.1)),
     "polynomial": (
@@ -57,7 +57,7 @@ def test_the_normal_equations_match_finite_differences(name, horizon):
 def test_training_on_free_run_removes_the_bias_that_sensor_noise_gives_least_squares():
     u = steps(3000, 5)
     fold = whole(record(u, plant_p(u) + 0.1 * white(3000, seed=1)))
-    start = linear_start(fold, np.array([1, 0]), np.array([1, 1]), light=True, increments=False)
+    start = linear_start(fold, np.array([1, 0]), np.array([1, 1]), light=True)
     assert start.model().bypass[0, 0] < 0.42
     assert refine(start, fold, [WHOLE], steps=20).model.bypass[0, 0] == pytest.approx(0.5, abs=0.02)
 
