@@ -101,7 +101,7 @@ def walk(operation, token):
                 make_readable(case, PAYLOADS[operation.label](rows))
         answer = case.call(headers={"Authorization": f"Bearer {token}"}, timeout=120)
         answers.append(
-            (answer.status_code, f"{case.path_parameters} {case.query} {case.body!r:.500} {answer.text:.200}")
+            (answer.status_code, f"{case.path_parameters} {case.query} {case.body!r:.500} {answer.content[:200]}")
         )
 
     send()

@@ -76,7 +76,8 @@ RULES = [
     api("POST", "modes/from-column/", EDITOR, {"version": "{log_data}", "column": "Grade", **OURS}),
     api("POST", "modes/from-rule/", EDITOR | READER, {"version": "{data}", "name": "New", "signal": "u", "below": 9}),
     *(api("GET", f"modes/{{mode}}/{part}", VIEWER) for part in ("", "csv/", "parquet/")),
-    api("PATCH", "modes/{mode}/", EDITOR, {"name": "New"}),
+    api("PATCH", "modes/{spare_mode}/", EDITOR, {"name": "New"}),
+    api("PATCH", "modes/{mode}/", ADMIN, {"name": "New"}),  # It has aliases, so programs ask for it by name.
     api("DELETE", "modes/{spare_mode}/", EDITOR),
     api("POST", "modes/{mode}/add/", EDITOR, STRETCH),
     api("POST", "modes/{mode}/cut/", EDITOR, STRETCH),

@@ -63,7 +63,7 @@ RULES = [
     # Modes
     Rule("GET /modes/{mode}/", VIEWER),
     Rule("GET /modes/{mode}/edit/", EDITOR),
-    *buttons("/modes/{mode}/edit/", EDITOR, "save", "archive", name="New"),
+    *buttons("/modes/{spare_mode}/edit/", EDITOR, "save", "archive", name="New"),
     *buttons("/modes/{mode}/edit/", EDITOR, "cut", part="{part}", stretch="0-10"),
     *buttons("/modes/{spare_mode}/edit/", EDITOR, "delete"),
     Rule("POST /modes/mark/{data}/", EDITOR, {"way": "stretch", "stretch-name": "New", "stretch-team": "{team_id}"}),
@@ -104,7 +104,7 @@ RULES = [
     Rule("GET /models/{model}/approve/?version={version}", EDITOR),
     *buttons("/models/{model}/approve/?version={version}", ADMIN, "approve", **TRIAL),
     *buttons("/models/{model}/approve/?version={version}", EDITOR, "request", **TRIAL),
-    *buttons("/models/versions/{version}/", EDITOR, "reproduce", "note"),
+    *buttons("/models/versions/{version}/", EDITOR, "reproduce", "note", note="New"),
     *buttons("/models/versions/{spare_version}/", EDITOR, "archive", "delete"),
     # Models against modes
     Rule("GET /models/{model}/modes/", VIEWER | RUNNER),
