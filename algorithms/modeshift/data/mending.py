@@ -10,6 +10,8 @@ MAX_BRIDGE = 2
 """The most missing cells in a row that are guessed."""
 WILD = 3
 """How far a wild value lies from its neighbours, in ranges of the middle 98% of its signal."""
+FEWEST = 10
+"""Fewer readings do not show what is usual."""
 
 
 def bridge_gaps(data: Recording) -> Recording:
@@ -46,7 +48,8 @@ def blank_wild(data: Recording) -> tuple[Recording, dict[str, int]]:
     for name, column in zip(data.names, values.T, strict=True):
         known = np.flatnonzero(np.isfinite(column))
         readings = column[known]
-        usual = np.ptp(np.quantile(readings, [0.01, 0.99], method="nearest")) if len(known) else 0
+        ends = max(round(0.01 * (len(known) - 1)), 1)  # So that one spike among a few rows is not taken as usual.
+        usual = np.ptp(np.sort(readings)[ends:-ends]) if len(known) >= FEWEST else 0
         if usual and np.ptp(readings) > WILD * usual:
             wild = known[np.abs(readings - median_filter(readings, 7, mode="mirror")) > WILD * usual]
             column[wild], counts[name] = np.nan, len(wild)

@@ -62,6 +62,12 @@ def ask_for_rows(result: Result, judged: int, needed: int, lacking: float) -> No
     result.values |= {"helped": None, "more_rows": more}
 
 
+def ask_for_other_data(result: Result) -> None:
+    result.grade = "unknown"
+    result.verdict = "Not proven: the test data repeats rows that the model was migrated from. Judge it on other data."
+    result.values |= {"helped": None, "more_rows": 0}
+
+
 def _better_fit(scores: list[Score]) -> str | None:
     """The best fresh fit, if it is well ahead of both the migrated and the unchanged model."""
     best = max(PLUGINS, key=lambda name: advantage(scores, name, MIGRATED))

@@ -11,6 +11,8 @@ from pydantic import Field
 from modeshift.core.context import Context
 from modeshift.core.model import Model
 from modeshift.core.params import Params
+from modeshift.core.prediction import align
+from modeshift.core.screening import screen
 from modeshift.data.recording import Recording
 from modeshift.errors import InputError
 from modeshift.migration import default, evolution
@@ -50,7 +52,8 @@ class Migrator(Params):
     memory: int = Field(MEMORY, ge=10, description="sequential and parallel: about how many rows are remembered.")
 
     def migrate(self, parent: Model, data: Recording, ctx: Context | None = None) -> Model:
-        """A model of the mode that `data` comes from, with no judging."""
+        """A model of the mode that `data` comes from, with no judging. Wild spikes in the outputs are left out."""
+        data = screen(align(parent, data))[0]
         if isinstance(parent, Steered) and set(parent.names) <= set(data.conditions):
             parent = parent.at(data.conditions)
         with np.errstate(all="ignore"):  # Trial runs may diverge; they are then passed over.

@@ -15,13 +15,23 @@ from modeshift.core.model import Model
 from modeshift.core.prediction import align, predict
 from modeshift.core.profile import stat
 from modeshift.core.result import NextStep, Notice, Result
+from modeshift.data.overlap import repeats
 from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
 from modeshift.evaluation.checks import check_data
 from modeshift.evaluation.judge import add_responses, judge
-from modeshift.evaluation.verdict import verdict
+from modeshift.evaluation.verdict import PARTLY_TRAINING, verdict
 from modeshift.linear.arx import Arx
-from modeshift.migration.conclusion import LINEAR, MIGRATED, NETWORK, UNCHANGED, advantage, ask_for_rows, conclude
+from modeshift.migration.conclusion import (
+    LINEAR,
+    MIGRATED,
+    NETWORK,
+    UNCHANGED,
+    advantage,
+    ask_for_other_data,
+    ask_for_rows,
+    conclude,
+)
 from modeshift.migration.curve import add_curve
 from modeshift.migration.migrator import Migrator
 from modeshift.migration.model import root_of
@@ -77,7 +87,9 @@ class Proof:
         result = self._compare(model, used, part) if self.test or rows else self._hold_out(model, part)
         still = self._still(used)
         judged = result.scores[0].count * (result.scores[0].rows != "training")
-        if judged < self._needed:
+        if result.scores[0].rows == PARTLY_TRAINING:
+            ask_for_other_data(result)
+        elif judged < self._needed:
             whole = self._needed / HELD_OUT - np.isfinite(data.values).all(axis=1).sum()
             ask_for_rows(result, judged, self._needed, self._needed - judged if self.test or rows else whole)
         else:
@@ -122,8 +134,8 @@ class Proof:
         baselines = {UNCHANGED: self.parent} | {name: fit for name, fit in fresh.items() if fit}
         unseen, warmup = self._unseen(len(training), max(each.history for each in (model, *baselines.values())))
         rows = "test" if self.test else "held-out"
-        if self.test and np.array_equal(self.test.values, training.values, equal_nan=True):
-            rows = "training"
+        if self.test and (repeats(unseen, training) or np.array_equal(unseen.values, training.values, equal_nan=True)):
+            rows = PARTLY_TRAINING
         ctx.progress(0.9, f"Judging on the {rows} rows")
         result = judge({MIGRATED: model}, unseen, rows=rows, warmup=warmup, baselines=baselines)
         # Poor excitation is the base's to make up for, but feedback misleads a migration as it does a fit.

@@ -62,12 +62,14 @@ class Samples:
                     pieces.append(rows)
         if not pieces:
             raise InputError(f"Too few rows: migration needs {MIN_ROWS} in a row that have every input and an output.")
+        # A run that starts without the base's whole history starts wrong, which would be fitted as a change of mode.
+        pieces = [rows for rows in pieces if len(rows) >= 2 * base.history] or pieces
         runs: list[Run] = []
         for rows in sorted(pieces, key=len, reverse=True)[:MAX_RUNS]:
             if sum(len(run.u) for run in runs) < most:
                 span = slice(rows[0], rows[-1] + 1)
-                warm = rows[: len(rows) // 2]
-                runs.append(Run(u[span], y[span], warm[warm < rows[0] + max(base.history, 1)][-1] - rows[0] + 1))
+                last = min(int(rows.searchsorted(rows[0] + base.history - 1)), len(rows) // 2 - 1)
+                runs.append(Run(u[span], y[span], rows[last] - rows[0] + 1))
         _require_outputs(base, np.vstack([run.y[run.warmup :] for run in runs]))
         return cls(tuple(runs), stat(base.profile.outputs, "scale"))
 

@@ -8,6 +8,7 @@ from modeshift.core.context import Context
 from modeshift.core.model import Model
 from modeshift.core.prediction import align
 from modeshift.core.result import NextStep, Notice, Result
+from modeshift.core.screening import screen
 from modeshift.core.task import Task
 from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
@@ -25,7 +26,7 @@ def pretune_and_judge(task: Task, conditions: Mapping[str, float], ctx: Context)
     With no `conditions`, the model is set to the test data's, or else to the middle of the modes.
     """
     parent = task.models[0]
-    recordings = [align(parent, recording) for recording in task.recordings]
+    recordings = [screen(align(parent, recording))[0] for recording in task.recordings]
     if isinstance(parent, Steered) and len(recordings) == 1:
         model, known = parent, task.test or recordings[0]
         target = conditions or known.conditions

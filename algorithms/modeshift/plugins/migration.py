@@ -2,6 +2,7 @@ from modeshift.core.context import Context
 from modeshift.core.model import Model
 from modeshift.core.plugin import Needs, Plugin, Role
 from modeshift.core.result import Notice, Result
+from modeshift.core.screening import screen
 from modeshift.core.task import Task
 from modeshift.errors import InputError
 from modeshift.migration.migrator import Migrator
@@ -25,7 +26,9 @@ class Migrate(Plugin):
             return pretune_and_judge(task, params.conditions, ctx)
         if params.conditions:
             raise InputError("The setting 'conditions' steers a pre-tuned model, so it needs method = pretune.")
-        result = Proof(params, task.models[0], task.data, task.test).result(ctx)
+        data, spikes = screen(task.data)
+        result = Proof(params, task.models[0], data, task.test).result(ctx)
+        result.warnings += spikes
         if any(recording.conditions != task.data.conditions for recording in task.recordings):
             message = "The recordings have different conditions, but were taken as one mode. See method = pretune."
             result.warnings.append(Notice(code="mixed-modes", message=message))

@@ -148,6 +148,20 @@ def test_gaps_and_rare_measurements_are_used(base, plant, rmse):
     assert rmse(migrate(base, replace(data, values=values)), plant(400, seed=2, **FASTER)) < 0.06
 
 
+def test_stretches_too_short_to_start_the_base_are_not_taken_for_a_change(base, plant, rmse):
+    data, test = plant(400, seed=1), plant(400, seed=9)
+    values = data.values.copy()
+    values[100::5, 0] = np.nan
+    assert rmse(migrate(base, replace(data, values=values)), test) < 1.1 * rmse(base, test)
+
+
+def test_an_error_code_among_few_rows_is_left_out(base, plant, rmse):
+    data, test = plant(40, seed=1, **FASTER), plant(400, seed=2, **FASTER)
+    values = data.values.copy()
+    values[20, 1] = -9999
+    assert rmse(migrate(base, replace(data, values=values)), test) < 1.2 * rmse(migrate(base, data), test)
+
+
 def test_a_steady_record_moves_only_the_level(base):
     still = Recording.from_arrays({"u": np.zeros(50), "y": np.full(50, 13.0)})
     model = migrate(base, still)

@@ -69,6 +69,13 @@ def test_test_rows_change_nothing_in_the_model(base, plant, quick_network):
     assert other.verdict.startswith("Migrating does not help: the unchanged model does better")
 
 
+def test_test_data_that_holds_the_new_rows_proves_nothing(base, plant, quick_network):
+    data = plant(200, seed=1, **MODE)
+    result = modeshift.run("migration", data.take(slice(100)), model=base, test=data)
+    assert (result.grade, result.values["helped"]) == ("unknown", None)
+    assert "repeats rows" in result.verdict
+
+
 def test_bad_settings_are_named(base, plant):
     with pytest.raises(InputError, match="leaves none of the 50 rows"):
         modeshift.run("migration", plant(50), model=base, rows=50)
