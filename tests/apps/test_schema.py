@@ -47,7 +47,7 @@ PAYLOADS = {
     "POST /api/v1/datasets/": lambda rows: {"file": csv(rows), "recipe": None},
     "POST /api/v1/versions/": lambda rows: {"file": plant_model().to_bytes()},
     "POST /api/v1/versions/{id}/predict/": predicting,
-    "POST /api/v1/predict/": lambda rows: predicting(rows) | {"mode": None},
+    "POST /api/v1/predict/": lambda rows: predicting(rows) | {"reference": REAL["reference"], "mode": None},
 }
 
 
@@ -75,7 +75,8 @@ def make_real(values):
 
 
 def make_readable(case, payload):
-    case.body = {key: value for key, value in (case.body | payload).items() if payload.get(key, "") is not None}
+    generated = case.body if isinstance(case.body, dict) else {}
+    case.body = {key: value for key, value in (generated | payload).items() if payload.get(key, "") is not None}
     case.media_type = "multipart/form-data" if "file" in case.body else "application/json"
 
 
@@ -97,7 +98,7 @@ def walk(operation, token):
         if spoilt != 3:
             make_real(case.path_parameters)
             make_real(case.body)
-            if operation.label in PAYLOADS and isinstance(case.body, dict):
+            if operation.label in PAYLOADS:
                 make_readable(case, PAYLOADS[operation.label](rows))
         answer = case.call(headers={"Authorization": f"Bearer {token}"}, timeout=120)
         answers.append(
@@ -112,8 +113,11 @@ def test_no_generated_request_ends_in_a_server_error(server):
     schema = schemathesis.openapi.from_url(f"{server.url}/api/schema/")
     schema.validate()
     operations = [result.ok() for result in schema.get_all_operations()]
-    # What removes rows goes late, and what can end the caller's own access last.
-    operations.sort(key=lambda each: ("members" in each.path or "tokens" in each.path, each.method.lower() == "delete"))
+    # What renames, archives or removes rows goes late, and what can end the caller's own access last.
+    late = {"patch": 1, "delete": 2}
+    operations.sort(
+        key=lambda each: ("members" in each.path or "tokens" in each.path, late.get(each.method.lower(), 0))
+    )
 
     answers = {operation.label: walk(operation, server.tokens["admin"]) for operation in operations}
     errors = [f"{label}: {sent}" for label in answers for status, sent in answers[label] if status >= 500]
