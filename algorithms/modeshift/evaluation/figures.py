@@ -12,6 +12,7 @@ from modeshift.data.recording import Array, Indices, Recording
 MAX_POINTS = 2000
 COLOURS = ("#2f7ed8", "#e8710a", "#1a9e77", "#b455c8", "#d64550", "#b59a00", "#17a2b8", "#8c6d52")
 MEASURED = "#8a939e"
+LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 
 
 def text(value: str) -> str:
@@ -59,6 +60,17 @@ def line(
     } | more
 
 
+def dots(x: Any, y: Any, name: str, colour: str, marker: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": x,
+        "y": y,
+        "name": text(name),
+        "marker": {"color": colour} | marker,
+    }
+
+
 def colour(number: int) -> str:
     return COLOURS[number % len(COLOURS)]
 
@@ -72,7 +84,7 @@ def panels(
         "height": 170 + 170 * len(rows),
         "xaxis": xaxis,
         "hovermode": "x unified",
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "legend": LEGEND,
         "margin": {"t": 40, "r": 16},
     }
     data, listed = [], set()
