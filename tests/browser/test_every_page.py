@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.template.loader import render_to_string
 from django.urls import get_resolver, resolve
 
 from tests.browser.steps import LAPTOP, TABLET, tick
@@ -134,6 +135,10 @@ def test_refusals(still, look, ids):
     page = still("ours.editor")
     look(page, "/operations/", 403)
     look(page, "/datasets/987654/", 404)
+    page.route(
+        "/fault/", lambda route: route.fulfill(status=500, content_type="text/html", body=render_to_string("500.html"))
+    )
+    look(page, "/fault/", 500)
 
     page.goto(f"/jobs/new/?plugin=arx&dataset={ids['data']}&inputs=u&outputs=y")
     tick(page, "Inputs", "y")

@@ -71,3 +71,9 @@ def test_fit_approve_share_migrate_and_revoke(server, sign_in, faults):
     assert not faults
     assert outsider.goto(card).status == 404
     faults.clear()
+
+    admin.goto(model)
+    admin.get_by_role("button", name="Undo production").click()
+    admin.get_by_placeholder("Reason").fill("The kettle is gone")
+    admin.get_by_role("button", name="Retire").click()
+    expect(admin.get_by_text("No version is in use.")).to_be_visible()

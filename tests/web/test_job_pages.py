@@ -23,6 +23,10 @@ def test_the_form_asks_for_what_the_plugin_needs(browse, editor):
     assert check.plugin.role == "judge" and not {"inputs", "test_mode"} & set(check.fields)
 
 
+def test_a_link_to_a_missing_plugin_says_so(browse, editor):
+    assert "gone-away" in browse(editor).get("/jobs/new/?plugin=gone-away", follow=True).text
+
+
 def test_a_model_is_offered_only_data_that_has_its_inputs(browse, editor, team):
     upload([as_upload(small_log())], team=team, by=editor)
     url = f"/jobs/new/?model={add_version(editor).pk}"

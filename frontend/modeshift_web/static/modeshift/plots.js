@@ -13,7 +13,8 @@ const plots = (() => {
 
   function template() {
     const line = css("--bs-border-color");
-    const axis = { gridcolor: css("--grid"), linecolor: line, zerolinecolor: line, automargin: true };
+    // No "k" or "µ" after a number, where it could be taken for part of the unit.
+    const axis = { gridcolor: css("--grid"), linecolor: line, zerolinecolor: line, automargin: true, exponentformat: "e", minexponent: 6 };
     return {
       layout: {
         font: { family: css("--bs-body-font-family"), size: 12, color: css("--bs-body-color") },

@@ -20,8 +20,7 @@
     plot.ariaBusy = "true";
     const query = new URLSearchParams({ start: range[0], end: range[1] });
     const request = (latest = fetch(`${plot.dataset.url}&${query}`));
-    const response = await request;
-    const spec = response.ok && (await response.json());
+    const spec = await request.then((response) => response.ok && response.json()).catch(() => false);
     if (request !== latest) return;
     if (!spec) {
       plot.ariaBusy = "false";

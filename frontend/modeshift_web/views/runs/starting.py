@@ -1,5 +1,6 @@
 """Starting jobs: from the form, again, or as a result's next step."""
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
@@ -25,8 +26,13 @@ from modeshift_web.views.rights import teams_to_create_in
 def new(request: HttpRequest) -> HttpResponse:
     user, posted = caller(request), request.method == "POST"
     given = request.POST if posted else request.GET
-    form = RunForm(user, _plugin(given), given, posted=posted)
     teams_to_create_in(request, "Starting a job")
+    try:
+        plugin = _plugin(given)
+    except InputError as refusal:  # Such as one that failed to load.
+        messages.error(request, str(refusal))
+        return redirect("runs")
+    form = RunForm(user, plugin, given, posted=posted)
     if all([form.is_valid(), form.settings.is_valid()]):
         with refusals(form):
             try:
@@ -70,12 +76,9 @@ def next_step(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _plugin(given: QueryDict) -> Plugin:
-    try:
-        if chosen := given.get("plugin"):
-            return find_plugin(chosen)
-        return first_plugin(given.get("role") or (PluginRole.JUDGE if given.get("model") else PluginRole.FIT))
-    except InputError as error:
-        raise Http404(str(error)) from error
+    if chosen := given.get("plugin"):
+        return find_plugin(chosen)
+    return first_plugin(given.get("role") or (PluginRole.JUDGE if given.get("model") else PluginRole.FIT))
 
 
 def _start(form: RunForm, user: User) -> int:
