@@ -141,6 +141,7 @@ class Search:
         penalty = np.log(rows) * count * rows / np.maximum(rows - count - 1, 1e-3)
         criteria = rows * np.log(errors + EXACT) + penalty
         ranked = criteria + 2 * np.log(len(firsts)) * (widths > 0)
+        ranked += 1e-3 * firsts[:, None]  # A periodic input fits equally well half a period later, with the wrong sign.
         ranked[:, : self.order if fixed else int(name in self.limits.dead_time)] = np.inf
         first, width = np.unravel_index(ranked.argmin(), ranked.shape)
         return float(criteria[first, width]), columns[first : first + width]
