@@ -13,14 +13,14 @@ from modeshift.orders.search import propose_lags
 from modeshift.plants.difference_equation import difference_equation
 from modeshift.plants.reactors import mma_reactor, van_der_vusse_reactor
 from tests.benchmarks.harness import describe, recording, run_parts, table, timed
-from tests.known_lags import CONDITIONS, FRESH, LINEAR, TUNING, is_exact, simulate, true_lags
+from tests.known_lags import CONDITIONS, FRESH, is_exact, simulate, true_lags
 
 PLANTS = {difference_equation: (2, 2), mma_reactor: (1, 2), van_der_vusse_reactor: (2, 2)}
 CUT_OFFS = (0.01, 0.003, 0.001, 0.0003, 0.0001)
 
 
 def run(options):
-    run_parts(options, fresh, tuning, plants, mixture, public)
+    run_parts(options, fresh, plants, mixture, public)
 
 
 def select(data, **settings):
@@ -51,45 +51,36 @@ def frols(data):
     return found
 
 
-def known(title, systems, seeds, peer):
+def fresh(options):
     scores, trust, misses = defaultdict(list), defaultdict(list), Counter()
-    select(simulate(TUNING["quadratic"], rows=200))
-    for name, condition, data in cases(systems, seeds):
+    select(simulate(next(iter(FRESH.values())), rows=200))
+    for name, condition, data in cases(FRESH, options.seeds):
         seconds, result = timed(partial(select, data))
-        lags, truth = result.values["lags"]["y"], true_lags(systems[name])
-        row = [is_exact(lags, systems[name]), all(lags[n][:1] == truth.get(n, [])[:1] for n in data.inputs), seconds]
+        lags, truth = result.values["lags"]["y"], true_lags(FRESH[name])
+        row = [is_exact(lags, FRESH[name]), all(lags[n][:1] == truth.get(n, [])[:1] for n in data.inputs), seconds]
         seconds, proposed = timed(partial(propose_lags, data))
-        row += [is_exact(proposed["y"], systems[name]), seconds]
-        if peer:
-            seconds, found = timed(partial(frols, data))
-            row += [seconds, *(is_exact(each, systems[name]) for each in found)]
+        row += [is_exact(proposed["y"], FRESH[name]), seconds]
+        seconds, found = timed(partial(frols, data))
+        row += [seconds, *(is_exact(each, FRESH[name]) for each in found)]
         scores[condition].append(row)
         misses[name] += not row[0]
         for signal, level in result.values["certainty"]["y"].items():
             trust[level].append(lags[signal] == truth.get(signal, []))
     scores["all"] = [row for rows in scores.values() for row in rows]
-    best = np.mean(scores["all"], axis=0)[6:].argmax() if peer else 0
+    best = np.mean(scores["all"], axis=0)[6:].argmax()
 
     def summary(condition):
         means, medians = np.mean(scores[condition], axis=0), np.median(scores[condition], axis=0)
-        theirs = [100 * means[6 + best], medians[5]] if peer else []
+        theirs = [100 * means[6 + best], medians[5]]
         ours = [100 * means[0], 100 * means[1], medians[2], 100 * means[3], medians[4]]
         return [condition, len(scores[condition]), *ours, *theirs]
 
     columns = ["Condition", "Cases", "Exact, %", "Dead times and inputs right, %", "CPU s"]
     columns += ["`propose_lags` exact, %", "Its CPU s"]
-    table(title, columns + [f"SysIdentPy exact at {CUT_OFFS[best]:g}, %", "Its CPU s"] * peer, map(summary, scores))
+    columns += [f"SysIdentPy exact at {CUT_OFFS[best]:g}, %", "Its CPU s"]
+    table("Nonlinear systems written after tuning", columns, map(summary, scores))
     print("\nMisses:", dict(+misses))
     table("Certainty", ["Stated", "Signals", "Right, %"], ([k, len(v), 100 * np.mean(v)] for k, v in trust.items()))
-
-
-def fresh(options):
-    known("Nonlinear systems written after tuning", FRESH, options.seeds, peer=True)
-
-
-def tuning(options):
-    known("Nonlinear systems used in tuning", TUNING, options.seeds, peer=False)
-    known("Linear systems used in tuning", LINEAR, options.seeds, peer=False)
 
 
 def plants(options):

@@ -12,13 +12,14 @@ import numpy as np
 from modeshift.core.context import Context
 from modeshift.core.lags import usable_rows
 from modeshift.core.result import Table
+from modeshift.data.mending import bridge_gaps
 from modeshift.data.recording import Recording
 from modeshift.orders.comparison import RUN, Proposal, compare, winner
 from modeshift.orders.cost import Cost
 from modeshift.orders.descent import Finding
 from modeshift.orders.figures import delay_profiles
 from modeshift.orders.outcome import TRUSTED, Certainty, Choice, Outcome, spell
-from modeshift.orders.sample import MAX_ROWS, Sample, Term, standardise
+from modeshift.orders.sample import MAX_ROWS, Sample, Term, affordable_depth, standardise
 from modeshift.orders.search import search
 
 MAX_MODES = 12
@@ -27,12 +28,19 @@ MODES_DIFFER = 0.1
 """How much the logarithm of the error must fall, when each mode has a model of its own."""
 FEW_ROWS = 100
 FEW_CHANGES = 50
+USUAL_DEPTH = 40
 SHIFTS = range(-4, 5)
 
 
 def by_search(data: Recording, modes: dict[str, Recording], ctx: Context, max_lag: int | None) -> Outcome:
     """`modes` are the parts of `data`, by name."""
     outcome = Outcome(data)
+    if _depth(bridged := bridge_gaps(data), max_lag) > _depth(data, max_lag):
+        filled = np.isnan(data.values).sum() - np.isnan(bridged.values).sum()
+        message = f"{filled:,} missing cell(s) were estimated for the search, as they left few unbroken stretches."
+        outcome = Outcome(bridged)
+        outcome.warn("gaps", f"{message} A fit uses only the rows that have every lag.")
+        data, modes = bridged, {name: bridge_gaps(mode) for name, mode in modes.items()}
     modes = _searchable(modes, max_lag or 0)
     middle = 0.35 if modes else 0.7
     findings = search(data, ctx.part(0, middle), max_lag=max_lag)
@@ -61,6 +69,11 @@ def by_search(data: Recording, modes: dict[str, Recording], ctx: Context, max_la
     if profiles := {output: curves for output, (_, curves) in checks.items() if curves}:
         outcome.figures.append(delay_profiles(profiles))
     return outcome
+
+
+def _depth(data: Recording, max_lag: int | None) -> int:
+    """How far back the gaps in `data` let a search look, up to what is wanted."""
+    return affordable_depth(data, max_lag or USUAL_DEPTH, enough=1000)
 
 
 def _choices(finding: Finding) -> dict[str, Choice]:
@@ -111,7 +124,7 @@ def _note_limits(outcome: Outcome, output: str, finding: Finding) -> None:
         message = f"{finding.spikes} isolated spike(s) in '{output}' were left out of the search."
         outcome.warn("spikes", f"{message} A model fitted to this data will still see them.")
     if rows < FEW_ROWS:
-        outcome.warn("few-rows", f"The search had only {rows} rows, so weak lags may be missed.", "fair")
+        outcome.warn("few-rows", f"The search had fewer than {FEW_ROWS} rows, so weak lags may be missed.", "fair")
 
 
 def _delay_profiles(finding: Finding) -> dict[str, dict[int, float]]:

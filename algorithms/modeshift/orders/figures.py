@@ -8,24 +8,22 @@ import numpy as np
 from modeshift.core.lags import Lags
 from modeshift.core.result import Figure
 from modeshift.data.recording import Indices, Recording
-from modeshift.evaluation.figures import MAX_POINTS, colour, panels, text
+from modeshift.evaluation.figures import LEGEND, MAX_POINTS, colour, dots, panels, text
 from modeshift.orders.grid import Cell, Grid
 
 MAX_PANELS = 12
 MARGIN = {"t": 36, "r": 16, "b": 60}
-LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 
 
 def lag_map(lags: Lags) -> Figure:
     """A dot for each lag, in a row for each signal."""
     names, traces = list(next(iter(lags.values()))), []
     for number, (output, row) in enumerate(lags.items()):
-        dots = [(lag, name) for name, steps in row.items() for lag in steps]
+        pairs = [(lag, name) for name, steps in row.items() for lag in steps]
         nudge = 0.7 * ((number + 0.5) / len(lags) - 0.5)
-        points = {"x": [lag for lag, _ in dots], "y": [names.index(name) + nudge for _, name in dots]}
-        hover = {"text": [text(f"{name}, lag {lag}") for lag, name in dots], "hoverinfo": "text+name"}
-        marker = {"color": colour(number), "size": 11 if len(lags) < 3 else 7}
-        traces.append({"type": "scatter", "mode": "markers", "name": text(output), "marker": marker} | points | hover)
+        x, y = [lag for lag, _ in pairs], [names.index(name) + nudge for _, name in pairs]
+        hover = {"text": [text(f"{name}, lag {lag}") for lag, name in pairs], "hoverinfo": "text+name"}
+        traces.append(dots(x, y, output, colour(number), {"size": 11 if len(lags) < 3 else 7}) | hover)
     longest = max([4, *(lag for row in lags.values() for steps in row.values() for lag in steps)])
     ticks = {"tickvals": list(range(len(names))), "ticktext": [text(name) for name in names]}
     layout = {
@@ -99,9 +97,8 @@ def clusters(data: Recording, grid: Grid, chosen: Cell, labels: Indices) -> Figu
     across, up = data.signals[terms[closest].column], data.signals[sample.output]
     x, y = (v * np.nanstd(data[s.name]) + np.nanmean(data[s.name]) for v, s in ((x[:, closest], across), (y, up)))
     traces = [
-        {"type": "scatter", "mode": "markers", "name": f"Cluster {number + 1}", "x": x[labels == label]}
-        | {"y": y[labels == label], "marker": {"color": colour(number), "size": 5, "symbol": number // 8 * 4}}
-        for number, label in enumerate(np.unique(labels))
+        dots(x[labels == label], y[labels == label], f"Cluster {n + 1}", colour(n), {"size": 5, "symbol": n // 8 * 4})
+        for n, label in enumerate(np.unique(labels))
     ]
     layout = {
         "xaxis": {"title": {"text": text(f"{across.label} at lag {terms[closest].lag}")}},

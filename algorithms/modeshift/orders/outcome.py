@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, Literal
 
 from modeshift.core.lags import Lags
 from modeshift.core.result import Figure, Grade, NextStep, Notice, Result, Table
+from modeshift.data.notes import counted
 from modeshift.data.recording import Recording, quoted
 from modeshift.evaluation.checks import check_data
 from modeshift.evaluation.responses import duration
@@ -68,14 +70,15 @@ class Outcome:
         self.values.setdefault(key, {})[output] = value
 
     def result(self) -> Result:
-        for notice, ceiling, _ in check_data(self.data):
-            self.warn(notice.code, notice.message, ceiling, CAVEATS.get(notice.code, ""))
-        for output, lags in self.lags.items():
-            if not any(steps for name, steps in lags.items() if name != output):
+        self._heed_data()
+        for output, choices in self.choices.items():
+            others = [choice for name, choice in choices.items() if name != output]
+            tested = any(choices[name].certainty != "undecided" for name in self.data.inputs)
+            if tested and not any(choice.lags for choice in others):
                 message = (
                     f"The inputs explain nothing of '{output}' in this data, unless at longer lags than were tried."
                 )
-                self.warn("no-input", message, "poor")
+                self.warn("no-input", message, "poor", message)
         levels = {choice.certainty for choices in self.choices.values() for choice in choices.values()}
         grade = "fair" if self.ceiling == "good" and levels - TRUSTED else self.ceiling
         values = {
@@ -99,6 +102,17 @@ class Outcome:
                 if usable
             ],
         )
+
+    def _heed_data(self) -> None:
+        """Lags that fit well are still in doubt if the data has a fault, such as an input that is one sine wave."""
+        for finding in check_data(self.data):
+            self.warn(
+                finding.notice.code, finding.notice.message, finding.ceiling, CAVEATS.get(finding.notice.code, "")
+            )
+            blamed = [name for name in self.data.inputs if finding.ceiling != "good" and f"'{name}'" in finding.verdict]
+            for choices, name in product(self.choices.values(), blamed):
+                if choices[name].lags and choices[name].delay_certainty in TRUSTED:
+                    choices[name] = replace(choices[name], certainty="unsure", delay_certainty="unsure")
 
     def _each(self, read: Callable[[Choice], Any], names: Sequence[str] = ()) -> dict[str, dict[str, Any]]:
         return {output: {n: read(row[n]) for n in names or self.data.names} for output, row in self.choices.items()}
@@ -127,16 +141,17 @@ class Outcome:
         own = len(choices[output].lags)
         memory = f"{own} {'lag' if own == 1 else 'lags'} of its own" if own else "no lags of its own"
         if not drivers:
-            return f"No input was found to affect '{output}', which has {memory}."
+            return f"'{output}' has {memory}, and none of any input."
         shown = ", ".join(drivers[:4]) + f" and {len(drivers) - 4} more" * (len(drivers) > 4)
         idle = [name for name in self.data.inputs if not choices[name].lags and choices[name].certainty in TRUSTED]
-        dropped = f"; {quoted(idle, 4)} {'adds' if len(idle) == 1 else 'add'} nothing" if idle else ""
+        dropped = f"; {quoted(idle, 4)} {'adds' if len(idle) == 1 else 'add'} nothing to that" if idle else ""
         return f"'{output}' follows {shown}, with {memory}{dropped}."
 
     def _after(self, choice: Choice) -> str:
         if not choice.dead_time:
             return f"from lag {choice.lags[0]}"
-        return f"from lag {choice.lags[0]} (dead time {self._time(choice) or choice.dead_time})"
+        time = self._time(choice) or counted(choice.dead_time, "sample")
+        return f"from lag {choice.lags[0]} (dead time {'' if choice.delay_certainty in TRUSTED else 'perhaps '}{time})"
 
     def _seconds(self, choice: Choice) -> float | None:
         return (

@@ -12,8 +12,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numba import njit
 
+from modeshift.compiling import compiled
 from modeshift.core.lags import usable_rows
 from modeshift.data.recording import Array, Indices, Recording
 from modeshift.orders.sample import Sample, Terms
@@ -146,13 +146,13 @@ def _solve(design: Array, targets: Array) -> Array:
     return np.asarray(np.linalg.solve(gram, design.T @ targets), np.float64)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def is_square(unit: int) -> bool:
     """Every third hidden unit squares its sum, which makes products cheap; the others are tanh."""
     return unit % 3 == 1
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def _filter(
     weights: Array,
     units: int,

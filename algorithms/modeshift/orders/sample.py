@@ -11,15 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modeshift.core.lags import SignalLags, usable_rows
-from modeshift.data.recording import Array, Indices, Recording, quoted
+from modeshift.core.sufficiency import require_rows
+from modeshift.data.recording import Array, Indices, Recording
 from modeshift.errors import InputError
 
 MIN_ROWS = 30
 MAX_ROWS = 4000
 WINDOWS = 8
 MAX_SIGNALS = 100
-SPIKES = "spikes"
-"""The label of the rows whose output is only a guess, put in place of a spike."""
 
 
 class Term(NamedTuple):
@@ -36,18 +35,17 @@ def standardise(data: Recording, like: Recording | None = None) -> Recording:
     """Zero mean and unit deviation over the complete rows of `data`, or of `like`. Refuses hopeless data."""
     if len(data.names) > MAX_SIGNALS:
         raise InputError(f"Lags can be searched among at most {MAX_SIGNALS} signals; got {len(data.names)}.")
-    if empty := [name for name in data.names if not np.isfinite(data[name]).any()]:
-        raise InputError(f"{quoted(empty)} has no valid value.")
-    if (count := len(usable_rows(data, 2))) < MIN_ROWS:
-        raise InputError(
-            f"Too few rows: {count} have every signal and two unbroken rows before them; finding lags needs {MIN_ROWS}."
-        )
-    complete = (like or data).values[usable_rows(like or data, 0)]
+    require_rows(data, MIN_ROWS, "finding lags", depth=2)
+    complete = (like or data).values[(like or data).complete()]
     varies = np.ptp(complete, axis=0) > 0
-    if flat := [name for name in data.outputs if not varies[data.names.index(name)]]:
-        raise InputError(f"The output {quoted(flat)} is constant, so it has no lags to find.")
     scale = np.where(varies, complete.std(axis=0), np.inf)
-    return replace(data, values=(data.values - complete.mean(axis=0)) / scale, labels={})
+    guesses = {name: guessed(data, name) for name in data.outputs}
+    return replace(data, values=(data.values - complete.mean(axis=0)) / scale, labels=guesses)
+
+
+def guessed(data: Recording, output: str) -> NDArray[np.bool_]:
+    """The rows in which an output holds a guess in place of a spike or a gap. A label of its name marks them."""
+    return data.labels.get(output, np.zeros(len(data), bool))
 
 
 def affordable_depth(data: Recording, most: int, share: float = 0.25, enough: float = np.inf) -> int:
@@ -123,7 +121,7 @@ class Sample:
 
     @cached_property
     def measured(self) -> NDArray[np.bool_]:
-        return ~self.data.labels.get(SPIKES, np.zeros(len(self.y), bool))
+        return ~guessed(self.data, self.data.names[self.output])
 
     @cached_property
     def novelty(self) -> float:

@@ -11,7 +11,7 @@ from modeshift.core.lags import Lags, usable_rows
 from modeshift.data.recording import Array, Recording
 from modeshift.orders.descent import Descent, Finding, Scope
 from modeshift.orders.predictor import Predictor
-from modeshift.orders.sample import MAX_ROWS, SPIKES, affordable_depth, resolution, standardise
+from modeshift.orders.sample import MAX_ROWS, affordable_depth, guessed, resolution, standardise
 
 SPIKE_SIZE = 0.5
 """The least, in deviations of the output."""
@@ -60,11 +60,12 @@ def _past_spikes(scope: Scope) -> Finding:
     finding = (descent if mended is scope else Descent(mended)).run()
     if (again := _mended(mended, finding.best)) is not mended:
         finding = Descent(again).run()
-    if SPIKES not in again.data.labels:
+    if again is scope:
         return finding
     complete, _, states = finding.best.over(again.data)
     far = np.abs(scope.data[scope.output][complete] - states) > SPIKE_SIZE
-    return replace(finding, spikes=int(np.sum(far & again.data.labels[SPIKES][complete])))
+    spikes = guessed(again.data, scope.output) & ~guessed(scope.data, scope.output)
+    return replace(finding, spikes=int(np.sum(far & spikes[complete])))
 
 
 def _mended(scope: Scope, model: Predictor) -> Scope:
@@ -80,4 +81,5 @@ def _mended(scope: Scope, model: Predictor) -> Scope:
         return scope
     values = data.values.copy()
     values[spikes, model.sample.output] -= errors[spikes]
-    return replace(scope, data=replace(data, values=values, labels={SPIKES: spikes | data.labels.get(SPIKES, False)}))
+    labels = {scope.output: spikes | guessed(data, scope.output)}
+    return replace(scope, data=replace(data, values=values, labels=labels))

@@ -11,6 +11,7 @@ from modeshift.core.context import Context
 from modeshift.core.lags import MAX_LAG, Lags
 from modeshift.core.params import Params
 from modeshift.core.result import Result
+from modeshift.core.sufficiency import require_rows
 from modeshift.core.task import Task
 from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
@@ -20,7 +21,7 @@ from modeshift.orders.grid import Grid, first_below, knee
 from modeshift.orders.mixture import fit_em, fit_ga_em
 from modeshift.orders.neighbours import Slopes, Verdicts, clustered_false_neighbours, false_neighbours
 from modeshift.orders.outcome import Outcome
-from modeshift.orders.sample import MAX_ROWS, Sample, Terms, standardise
+from modeshift.orders.sample import MAX_ROWS, MIN_ROWS, Sample, Terms, standardise
 from modeshift.orders.search import search
 
 
@@ -53,26 +54,27 @@ class OrderSelection(Params):
     )
 
     def select(self, task: Task, ctx: Context) -> Result:
-        data, scaled = task.data, standardise(task.data)
+        data = task.data
         if unknown := set(self.first_lag) - set(data.inputs):
             raise InputError(f"A first lag is given for {quoted(unknown)}, but the inputs are {quoted(data.inputs)}.")
         if self.first_lag and self.method in ("search", "per-variable-fnn"):
             raise InputError(f"The method '{self.method}' takes no first_lag; 'fnn', 'em-fnn' and 'ga-em-fnn' do.")
         split = 0.15 if self.verify else 1.0
-        outcome = self._outcome(task, scaled, ctx.part(0, split))
+        outcome = self._outcome(task, ctx.part(0, split))
         if self.verify:
             from modeshift.orders.verification import ROWS, verify
 
-            grids, rest = self._grids(scaled, outcome.lags, ROWS), ctx.part(split, 1)
+            grids, rest = self._grids(data, outcome.lags, ROWS), ctx.part(split, 1)
             for number, (output, grid) in enumerate(grids.items()):
                 verify(outcome, output, grid, rest.part(number / len(grids), (number + 1) / len(grids)))
         return outcome.result()
 
-    def _outcome(self, task: Task, scaled: Recording, ctx: Context) -> Outcome:
+    def _outcome(self, task: Task, ctx: Context) -> Outcome:
         data = task.data
         if self.method == "search":
             return by_search(data, _modes(task), ctx, self.max_lag)
         if self.method == "per-variable-fnn":
+            require_rows(data, MIN_ROWS, "finding lags", depth=2)
             return per_variable(data, _modes(task), ctx, self.max_order or 15, self.threshold or 15)
         lags: Lags = {output: {} for output in data.outputs}
         if set(data.inputs) - set(self.first_lag):
@@ -80,11 +82,11 @@ class OrderSelection(Params):
                 output: found.lags for output, found in search(data, ctx.part(0, 0.2), max_lag=self.max_lag).items()
             }
         rule = knee if self.rule == "knee" else first_below
-        return over_table(data, self._grids(scaled, lags, MAX_ROWS), ctx.part(0.2, 1), self._test, rule)
+        return over_table(data, self._grids(data, lags, MAX_ROWS), ctx.part(0.2, 1), self._test, rule)
 
     def _grids(self, data: Recording, lags: Lags, rows: int) -> dict[str, Grid]:
         """Each output's table, with an axis for each input that has lags or a given first lag."""
-        grids = {}
+        grids, data = {}, standardise(data)
         for output, found in lags.items():
             firsts = {name: steps[0] for name, steps in found.items() if steps} | self.first_lag
             axes = {name: firsts[name] for name in data.inputs if name in firsts}

@@ -39,6 +39,7 @@ def test_next_steps_fit_with_the_lags_found():
         ({"u": RAMP, "y": 0 * RAMP}, {}, "'y' is constant"),
         ({"u": np.nan * RAMP, "y": RAMP}, {}, "'u' has no valid value"),
         ({"u": np.sin(RAMP), "y": RAMP}, {"max_lag": 90}, "shorter lags"),
+        ({"u": RAMP, "y": np.where(RAMP % 10, np.nan, RAMP)}, {}, "'y' is missing in 90% of the rows"),
         ({"u": RAMP, "y": RAMP}, {"method": "fnn", "first_lag": {"v": 1}}, "first lag is given for 'v'"),
         ({"u": RAMP, "y": RAMP}, {"first_lag": {"u": 1}}, "takes no first_lag"),
     ],

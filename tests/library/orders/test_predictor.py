@@ -4,7 +4,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from modeshift.orders.predictor import GAIN, NOISE, Predictor, _filter
-from modeshift.orders.sample import SPIKES, Sample, standardise
+from modeshift.orders.sample import Sample, standardise
 from tests.known_lags import LINEAR, TUNING, simulate, true_lags
 
 
@@ -16,7 +16,7 @@ def start(system, **conditions):
 def test_slopes_match_finite_differences():
     rng = np.random.default_rng(0)
     model = start(TUNING["bilinear"], noise=0.1, rows=100).grown(3, rng)
-    spiked = replace(model.sample.data, labels={SPIKES: np.arange(100) == 60})
+    spiked = replace(model.sample.data, labels={"y": np.arange(100) == 60})
     model = replace(model, sample=replace(model.sample, data=spiked))
     weights = np.r_[0.4, 0.5, 0.2, model.weights[NOISE:] + rng.normal(0, 0.02, len(model.weights) - NOISE)]
 

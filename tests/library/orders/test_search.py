@@ -137,7 +137,7 @@ def test_a_random_walk_has_no_input(rng):
     result = select({"u": rng.standard_normal(600), "y": rng.standard_normal(600).cumsum()})
     assert result.values["lags"] == {"y": {"u": [], "y": [1]}}
     assert result.grade == "poor"
-    assert "no-input" in codes(result)
+    assert "no-input" in codes(result) and "The inputs explain nothing" in result.verdict
 
 
 def test_twin_inputs_are_not_told_apart(rng):
@@ -151,3 +151,24 @@ def test_a_lag_at_the_limit_is_reported(rng):
     result = select({"u": u, "y": first_order(u, 8)}, max_lag=6)
     assert max(result.values["lags"]["y"]["u"]) == 6
     assert "lag-limit" in codes(result)
+
+
+@pytest.mark.parametrize("kind", ["steps", "white", "coloured"])
+def test_scattered_missing_cells_do_not_hide_a_dead_time(rng, kind):
+    u, idle = excite(kind, 1500, rng), excite("steps", 1500, rng)
+    columns = {"u": u, "idle": idle, "y": first_order(u, 9) + 0.02 * rng.standard_normal(1500)}
+    gappy = {name: np.where(rng.random(1500) < 0.04, np.nan, column) for name, column in columns.items()}
+    result = select(gappy, ["u", "idle"])
+    assert result.values["lags"] == {"y": {"u": [9], "idle": [], "y": [1]}}
+    assert "gaps" in codes(result)
+
+
+def test_one_sine_wave_gives_no_sure_dead_time(rng):
+    u = np.sin(np.arange(1500) / 9)
+    result = select({"u": u, "y": first_order(u, 4) + 0.01 * rng.standard_normal(1500)})
+    assert result.values["dead_time_certainty"]["y"]["u"] == "unsure"
+
+
+def test_an_input_that_never_moves_is_not_said_to_explain_nothing(rng):
+    result = select({"u": np.ones(300), "y": first_order(np.ones(300), 1, 0.98) + 0.01 * rng.standard_normal(300)})
+    assert "no-input" not in codes(result) and "undecided" in result.verdict
