@@ -170,23 +170,24 @@ def plants(options):
 
 
 def pipeline(options):
-    def row(name, data, test=None, **settings):
-        seconds, result = timed(lambda: ms.run("c-gcm", data, test=test, cores=1, **settings))
+    def row(name, data, test=None):
+        seconds, result = timed(lambda: ms.run("c-gcm", data, test=test, cores=1))
         values = result.values
-        fits = [np.mean([s.fit for s in result.scores if (s.horizon, s.baseline) == (h, False)]) for h in ("free", 1)]
+        fits = [
+            np.mean([s.fit or 0 for s in result.scores if (s.horizon, s.baseline) == (h, False)]) for h in ("free", 1)
+        ]
         band = 100 * np.mean(list(values["band_coverage"].values()))
-        return name, seconds, values["cell_function"], len(values["attractors"]), *fits, band
+        return name, seconds, values["cell_function"], len(values["attractors"]), *fits, band, result.grade
 
     def rows():
         ms.run("c-gcm", double_well(300))
         for size in (3000, 1_000_000):
             yield row(f"Double well, {size:,} rows", double_well(size))
-        for name in ("debutanizer", "glass_furnace") if options.data else ():
+        for name in sorted(path.parent.name for path in options.data.glob("*/dataset.json")) if options.data else ():
             train, test = (recording(options, name, describe(options, name)[part][0]) for part in ("train", "test"))
             yield row(name, train, test)
-            yield row(f"{name}, at the means", train, test, hold=dict(zip(train.inputs, train.u.mean(0), strict=True)))
 
-    columns = ["Data", "s", "Cell function", "Attractors", "Free-run fit %", "One-step fit %", "Band %"]
+    columns = ["Data", "s", "Cell function", "Attractors", "Free-run fit %", "One-step fit %", "Band %", "Grade"]
     table("The whole pipeline", columns, rows())
 
 

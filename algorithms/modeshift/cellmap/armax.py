@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from pydantic import Field
 
 from modeshift.cellmap.equations import Equations, covariance, criterion
 from modeshift.cellmap.model import ArmaxModel
+from modeshift.compiling import compiled
 from modeshift.core.context import Context
 from modeshift.core.estimator import Estimator
 from modeshift.data.recording import Array, Recording
@@ -124,7 +124,7 @@ def _fit(equations: Equations, orders: Orders, price: float) -> Fit:
     return Fit(unstable, criterion(residuals, theta.size, price), orders, theta)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+@compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
 def _recurse(
     x: Array,
     y: Array,
@@ -194,7 +194,7 @@ def _recurse(
             past[j] = past[j - n_y] if j >= n_y else residuals[k, j]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _subtract(y: Array, theta: Array, phi: Array, residual: Array) -> None:
     for i in range(len(y)):
         residual[i] = y[i]
@@ -202,7 +202,7 @@ def _subtract(y: Array, theta: Array, phi: Array, residual: Array) -> None:
             residual[i] -= theta[i, j] * phi[j]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _invertible(theta: Array, change: Array, step: float, first: int, work: Array) -> bool:
     """Whether the noise model's poles are within RADIUS after this step.
 

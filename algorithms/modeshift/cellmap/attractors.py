@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from modeshift.cellmap.operating import windows
 from modeshift.cellmap.orbits import Orbit, settle
 from modeshift.cellmap.plane import MARGIN, Plane
 from modeshift.core.lags import usable_rows
@@ -19,6 +20,8 @@ MAX_ATTRACTORS = 12
 CLOSE = 0.1
 """The share of a signal's range within which a record, or another fit's attractor, counts as the same place."""
 MIN_STAYS = 5
+WALK = 25
+"""A model fitted to a random walk seems to settle, with a time constant of over one part in this many of the rows."""
 
 
 @dataclass(eq=False)
@@ -34,6 +37,13 @@ class Ends:
     @property
     def isolated(self) -> bool:
         return len(self.orbits) <= MAX_ATTRACTORS
+
+    @property
+    def time_constant(self) -> int:
+        """Roughly, in samples: a third of the time that runs took to settle, or a quarter of a lap."""
+        settling = np.quantile(self.settling, 0.75) if self.settling else 0
+        lap = max((orbit.period or 0 for orbit in self.orbits), default=0)
+        return int(max(settling / 3, lap / 4, 1))
 
     def follow(self, lags: Array) -> Indices:
         """The orbit in which a run from each of these past outputs ends, or NOWHERE."""
@@ -75,8 +85,11 @@ def objections(ends: Ends, witnesses: tuple[Model, ...], dwell: int) -> list[str
 
     def objection(orbit: Orbit) -> str:
         among = (np.abs(orbit.centre.clip(low, high) - orbit.centre) <= CLOSE / 2 * (high - low)).all()
-        if not (len(ends.orbits) == 1 and orbit.steady and among) and not stays_near(plane, orbit, ends.u, dwell):
+        lone = len(ends.orbits) == 1 and orbit.steady
+        if not (lone and among) and not stays_near(plane, orbit, ends.u, dwell):
             return "the data never stays there at such inputs"
+        if lone and WALK * ends.time_constant > len(plane.data) and plane.free_error > 0.5:
+            return "the inputs explain little, and a random walk would seem to settle just as slowly"
         if orbit is not latest and jumped:
             return "the data gets to and from it only by jumps, as when a sensor or an unmeasured input shifts"
         if not all(_recurs(witness, orbit, ends) for witness in witnesses):
@@ -91,18 +104,13 @@ def stays_near(plane: Plane, orbit: Orbit, u: Array, dwell: int) -> bool:
 
     A plant that only passes a place, or stays only while other inputs hold it there, is no evidence for it.
     """
-    data = plane.data
-    longest = max(rows.stop - rows.start for rows in data.segments())
-    dwell = max(1, min(dwell + plane.model.history, longest // 4))
-    y, rows = data.y, usable_rows(data, dwell)
+    data, y = plane.data, plane.data.y
+    dwell, rows, means = windows(data, dwell + plane.model.history)
     reach = CLOSE * (np.nanmax(y, axis=0) - np.nanmin(y, axis=0))
     near = ((y >= orbit.box[0] - reach) & (y <= orbit.box[1] + reach)).all(axis=1)
-    rows = rows[near[rows] & near[rows - dwell // 2] & near[rows - dwell]]
-    if len(rows) < MIN_STAYS:
+    means, inputs = means[near[rows] & near[rows - dwell // 2] & near[rows - dwell]], data.u
+    if len(means) < MIN_STAYS:
         return False
-    inputs = data.u
-    sums = np.nancumsum(inputs, axis=0)
-    means = (sums[rows] - sums[rows - dwell]) / dwell
     slack = CLOSE / 2 * (np.nanmax(inputs, axis=0) - np.nanmin(inputs, axis=0)) + 1e-6 * np.abs(u) + 1e-12
     return bool(((means.min(axis=0) - slack <= u) & (u <= means.max(axis=0) + slack)).all())
 

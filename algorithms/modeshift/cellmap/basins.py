@@ -85,7 +85,9 @@ def map_basins(
     if ends.beyond and not ends.orbits and not plane.also:
         wider = replace(plane, also=(ends.beyond[0].box,))
         return map_basins(wider, u, ctx, witnesses=witnesses, cells=cells, steps=steps)
-    steps = steps or _map_time(ends)
+    # Each transition blurs by a cell, so short ones would run the basins together. A reduced state needs two outputs
+    # of its own to show its rate.
+    steps = steps or int(np.clip(ends.time_constant, 1 if plane.exact else 2, MAX_STEPS))
     embedding = plane.embedding(u)
     dimensions = len(embedding) - 1
     affordable = (MAX_WORK / steps / embedding.shape[1]) ** (1 / dimensions) / 2
@@ -101,21 +103,13 @@ def map_basins(
     order = sorted(range(len(orbits)), key=lambda i: (bool(reasons[i]), orbits[i].centre.tolist()))
 
     chances = fates.probability[grid.locate(plane.points[starts]).clip(max=grid.size - 1)]
-    # A run may leave the grid and come back, so the sink contradicts nothing.
-    agreement = (
-        float(np.mean(chances[np.arange(len(starts)), destinations] + chances[:, -1] >= LIKELY)) if orbits else 1.0
-    )
+    # A run may leave the grid and come back. Only a map of the whole state can be trusted to tell.
+    right = chances[np.arange(len(starts)), destinations] + plane.exact * chances[:, -1] if orbits else 1.0
+    agreement = float(np.mean(right >= LIKELY))
     columns = [*order, len(orbits)]
     fates = fates._replace(probability=fates.probability[:, columns], domiciles=fates.domiciles[:, columns])
     attractors = [Attractor(orbits[i], shares[i], reasons[i]) for i in order]
     return Basins(plane, u, grid, steps, attractors, fates, agreement, ends)
-
-
-def _map_time(ends: Ends) -> int:
-    """About one time constant. Each transition blurs by a cell, so short ones would run the basins together."""
-    settling = np.quantile(ends.settling, 0.75) if ends.settling else 0
-    lap = max((orbit.period or 0 for orbit in ends.orbits), default=0)
-    return int(np.clip(max(settling / 3, lap / 4), 1, MAX_STEPS))
 
 
 def _targets(matrix: csr_array, grid: Grid, ends: Ends) -> Indices:

@@ -6,12 +6,12 @@ from math import gcd
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 from scipy.sparse.linalg import LinearOperator, gmres, splu
 
+from modeshift.compiling import compiled
 from modeshift.data.dbscan import renumbered
 from modeshift.data.recording import Array, Indices
 from modeshift.errors import InputError
@@ -20,10 +20,12 @@ TRANSIENT = -1
 MAX_ENTRIES = 2**25
 """Cells times groups."""
 TOLERANCE = 1e-12
-PATIENCE = 20
-"""Sweeps within which an iteration must halve its error, or give way to another solver."""
 SMALL = 2000
-STRIDE = 64
+PATIENCE, LARGE_PATIENCE = 20, 2
+"""Sweeps within which a component's error must halve, or give way to another solver."""
+STRIDE = 24
+QUICK, THOROUGH = (10, 1), (100, 10)
+"""GMRES's iterations between restarts, and its restarts."""
 
 
 class Groups(NamedTuple):
@@ -103,19 +105,25 @@ def _components(matrix: csr_array) -> tuple[Indices, NDArray[np.bool_]]:
 
 
 def _solve(matrix: csr_array, cells: Indices, solution: Array) -> None:
-    """One component that Gauss-Seidel is too slow for: by LU if its factors stay sparse, and otherwise by GMRES."""
+    """One component that Gauss-Seidel is too slow for: by GMRES if that is quick or LU would fill in, or else by LU."""
     rows = matrix[cells]
     solution[cells] = 0
     known, inner = rows @ solution, rows[:, cells]
     known[:, -1] += 1
-    if len(cells) <= SMALL or _bandwidth(inner) ** 2 <= 4 * len(cells):  # No wider than a plane's neighbours make it.
+    reached = np.flatnonzero(known.any(axis=0))
+    # The probability of a lone target is 1, and needs no solving.
+    columns = reached[-1:] if len(reached) == 2 else reached
+    solved = _iterate(inner, known[:, columns], QUICK) if len(cells) > SMALL else None
+    if solved is None and (len(cells) <= SMALL or _bandwidth(inner) ** 2 <= 4 * len(cells)):  # As narrow as a plane.
         # An M-matrix needs no pivoting, which leaves the ordering free to keep the factors sparse.
         system = (eye_array(len(cells)) - inner).tocsc()
-        solved = splu(system, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(known)
-    else:
-        solved = np.column_stack([_iterate(inner, column) for column in known.T]).clip(0)
-    solved[:, :-1] /= solved[:, :-1].sum(axis=1, keepdims=True)
-    solution[cells] = solved
+        solved = splu(system, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0).solve(known[:, columns])
+    if solved is None and (solved := _iterate(inner, known[:, columns], THOROUGH)) is None:
+        raise InputError("The cells take too many transitions to settle. Use more steps in one, or fewer cells.")
+    known[:, reached[0]] = 1
+    known[:, columns] = solved.clip(0)
+    known[:, :-1] /= known[:, :-1].sum(axis=1, keepdims=True)
+    solution[cells] = known
 
 
 def _bandwidth(matrix: csr_array) -> int:
@@ -123,22 +131,27 @@ def _bandwidth(matrix: csr_array) -> int:
     return int(np.abs(places[entries.row] - places[entries.col]).max())
 
 
-def _iterate(inner: csr_array, known: Array) -> Array:
+def _iterate(inner: csr_array, known: Array, effort: tuple[int, int]) -> Array | None:
     """x = known + inner @ x, taken STRIDE steps at a time: that damps the circling modes, on which GMRES stalls."""
 
     def advance(x: Array, gain: Array | float) -> Array:
         for _ in range(STRIDE):
-            x = inner @ x + gain
+            x = inner @ x
+            x += gain
         return x
 
-    system = LinearOperator(inner.shape, lambda x: x - advance(x, 0.0), dtype=float)
-    solved, failed = gmres(system, advance(np.zeros(len(known)), known), rtol=1e-9, restart=40, maxiter=10)
-    if failed:
-        raise InputError("The cells take too many transitions to settle. Use more steps in one, or fewer cells.")
-    return solved
+    system, solved = LinearOperator(inner.shape, lambda x: x - advance(x, 0.0), dtype=float), []
+    for column in known.T.copy():
+        x, failed = gmres(
+            system, advance(np.zeros(len(column)), column), rtol=1e-9, restart=effort[0], maxiter=effort[1]
+        )
+        if failed:
+            return None
+        solved.append(x)
+    return np.column_stack(solved)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _levels(indptr: Indices, indices: Indices, roots: Indices) -> tuple[Indices, Indices]:
     """Breadth-first search from all roots at once: each cell's level, and the cells in the order reached."""
     levels, queue, end = np.full(len(indptr) - 1, -1), np.empty(len(indptr) - 1, np.intp), 0
@@ -156,7 +169,7 @@ def _levels(indptr: Indices, indices: Indices, roots: Indices) -> tuple[Indices,
     return levels, queue[:end]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _divisors(groups: Indices, values: Indices, count: int) -> Indices:
     """The greatest common divisor of each group's values."""
     divisors = np.zeros(count, np.intp)
@@ -165,7 +178,7 @@ def _divisors(groups: Indices, values: Indices, count: int) -> Indices:
     return divisors
 
 
-@njit(cache=True, nogil=True)
+@compiled(error_model="numpy")
 def _sweep(
     indptr: Indices,
     indices: Indices,
@@ -178,10 +191,13 @@ def _sweep(
 ) -> int:
     """Gauss-Seidel on each component from `first` on. Returns the first that converges too slowly, or their count.
 
-    Probabilities rise from zero, so their shortfall from a sum of one bounds their error.
+    Probabilities rise from zero, so their shortfall from a sum of one bounds their error. A component that is seldom
+    left need not wait for that: if a sweep raises a column by between `low` and `high` times each cell's gain in
+    probability, so will all later sweeps, and the column still lacks that multiple of the shortfall.
     """
     count = domiciles.shape[1]
-    total, reached = np.empty(count + 1), np.empty(count, np.bool_)
+    total, low, high = np.empty(count + 1), np.empty(count + 1), np.empty(count + 1)
+    reached = np.empty(count, np.bool_)
     for component in range(first, len(starts) - 1):
         begin, end = starts[component], starts[component + 1]
         if indptr[order[begin]] == indptr[order[begin] + 1]:
@@ -191,8 +207,10 @@ def _sweep(
         sweeps, error, earlier = 0, 1.0, 1.0
         while error > TOLERANCE:
             error = 0.0
+            for g in range(count + 1):
+                low[g], high[g] = np.inf, 0.0
             for place in range(begin, end):
-                cell, leaving = order[place], 0.0
+                cell, leaving, shortfall, gain = order[place], 0.0, 1.0, 0.0
                 for g in range(count + 1):
                     total[g] = g == count
                 for edge in range(indptr[cell], indptr[cell + 1]):
@@ -204,22 +222,29 @@ def _sweep(
                         if not sweeps:
                             for g in range(count):
                                 reached[g] |= domiciles[image, g]
-                shortfall = 1.0
                 for g in range(count + 1):
-                    solution[cell, g] = total[g] / leaving
-                for g in range(count):
-                    shortfall -= solution[cell, g]
+                    total[g] /= leaving
+                    if g < count:
+                        shortfall, gain = shortfall - total[g], gain + (total[g] - solution[cell, g])
+                for g in range(count + 1):
+                    ratio = (total[g] - solution[cell, g]) / max(gain, 1e-290)
+                    low[g], high[g] = min(low[g], ratio * (gain > 0)), max(high[g], ratio)
+                    solution[cell, g] = total[g]
                 error = max(error, shortfall)
-            sweeps += 1
-            if end - begin == 1:
-                break
-            if sweeps % PATIENCE == 0:
+            spread = 0.0
+            for g in range(count + 1):
+                spread = max(spread, (high[g] - low[g]) / max(high[g], 1.0))
+            error, sweeps = error * min(spread, 1.0), sweeps + 1
+            if sweeps % (PATIENCE if end - begin <= SMALL else LARGE_PATIENCE) == 0:
                 if error > earlier / 2:
                     break
                 earlier = error
         for place in range(begin, end):
+            cell, shortfall = order[place], 1.0
             for g in range(count):
-                domiciles[order[place], g] = reached[g]
-        if error > TOLERANCE and end - begin > 1:
+                domiciles[cell, g], shortfall = reached[g], shortfall - solution[cell, g]
+            for g in range(count + 1 if shortfall > TOLERANCE else 0):
+                solution[cell, g] += shortfall * low[g]
+        if error > TOLERANCE:
             return component
     return len(starts) - 1

@@ -10,10 +10,12 @@ from modeshift.cellmap.armax import Armax, sample
 from modeshift.cellmap.equations import EXACT
 from modeshift.cellmap.model import ArmaxModel
 from modeshift.cellmap.nonlinear import MAX_STATES, Observer, fit_observers
+from modeshift.cellmap.orbits import settle
 from modeshift.core.context import Context
 from modeshift.core.model import Model
 from modeshift.core.prediction import free_run_error, predict
 from modeshift.core.profile import stat
+from modeshift.data.clustering import spread
 from modeshift.data.recording import Array, Indices, Recording
 from modeshift.errors import InputError
 
@@ -50,6 +52,8 @@ def choose(data: Recording, linear: Armax, family: Family, ctx: Context) -> Cell
         fits.pop()
     if fits[-1].linear and family == "auto":
         return CellFunction(armax, armax)
+    if family == "auto" and not _settles(fits[-1].model, data):
+        return CellFunction(armax, armax, doubt="A nonlinear function fits better, but runs away")
 
     rows = equations.rows[equations.settled]
     block = np.arange(len(rows)) * BLOCKS // len(rows)
@@ -75,6 +79,13 @@ def second_opinion(data: Recording, ctx: Context) -> tuple[Model, ...]:
     except InputError:
         return ()
     return () if function.model is function.armax else (function.model,)
+
+
+def _settles(model: Model, data: Recording) -> bool:
+    """Whether, with the inputs held at their means, a run from any of a few recorded outputs stays within reach."""
+    u, y = np.nanmean(data.u, axis=0), data.y[data.complete()]
+    states = model.state_from_lags(y[spread(len(y), 8), None], u)
+    return any(settle(model, state, u, np.ptp(y, axis=0)) for state in states)
 
 
 def _slack(fit: Observer) -> float:

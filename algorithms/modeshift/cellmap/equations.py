@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from modeshift.cellmap.model import input_starts
 from modeshift.core.lags import SignalLags, flatten, regressors, usable_rows
 from modeshift.core.profile import Profile
+from modeshift.core.sufficiency import require_rows
 from modeshift.data.recording import Array, Indices, Recording
 from modeshift.errors import InputError
 from modeshift.linear.regression import standardised
@@ -37,9 +38,8 @@ class Equations:
     @classmethod
     def of(cls, data: Recording, max_order: int | None = None, width: int | None = None) -> Equations:
         """Delays are found for `width` values of each input, if given. The default order is what the data can spare."""
+        require_rows(data, MIN_ROWS, "a cell function")
         lengths = [rows.stop - rows.start for rows in data.segments()]
-        if sum(lengths) < MIN_ROWS:
-            raise InputError(f"Too few rows: {sum(lengths)} have a value for every signal, and {MIN_ROWS} are needed.")
         moving = [name for name in data.inputs if np.nanmax(data[name]) > np.nanmin(data[name])]
         standard = standardised(data)[0]
         found = [Search(standard, name, Limits(width), coupled=True).best() for name in data.outputs] if moving else []

@@ -15,7 +15,7 @@ from modeshift.cellmap.risk import Risk
 from modeshift.core.result import Figure
 from modeshift.data.clustering import spread
 from modeshift.data.recording import Array, Recording
-from modeshift.evaluation.figures import MEASURED, colour, line, panels, text, time_axis
+from modeshift.evaluation.figures import LEGEND, MEASURED, colour, dots, line, panels, text, time_axis
 
 Trace = dict[str, Any]
 
@@ -69,17 +69,17 @@ def risk_figure(basins: Basins, risk: Risk) -> Figure:
 
 
 def sweep_figure(data: Recording, name: str, held: float, branches: list[Branch]) -> Figure:
-    def dots(output: int, doubted: bool) -> Trace:
+    def marks(output: int, doubted: bool) -> Trace:
         chosen = [branch for branch in branches if bool(branch.objection) == doubted]
         centres = np.array([branch.orbit.centre[output] for branch in chosen])
         low, high = np.array([branch.orbit.box[:, output] for branch in chosen]).reshape(-1, 2).T
         label, shade = ("In the model alone", MEASURED) if doubted else ("Attractor", colour(0))
         bars = {"array": high - centres, "arrayminus": centres - low, "width": 0, "color": shade}
         marker = {"size": 7, "symbol": "circle-open" if doubted else "circle"}
-        return _dots([branch.value for branch in chosen], centres, label, shade, marker) | {"error_y": bars}
+        return dots([branch.value for branch in chosen], centres, label, shade, marker) | {"error_y": bars}
 
     outputs = list(enumerate(data.outputs))[:MOST_OUTPUTS]
-    stack = [(data.signal(output).label, [dots(i, False), dots(i, True)]) for i, output in outputs]
+    stack = [(data.signal(output).label, [marks(i, False), marks(i, True)]) for i, output in outputs]
     caption = "The other inputs stay held, and the dotted line is this one's held value. A bar is a cycle's swing."
     figure = panels(f"Attractors as {name} changes", stack, _axis(data.signal(name).label), caption)
     mark = {"type": "line", "x0": held, "x1": held, "yref": "paper", "y0": 0, "y1": 1}
@@ -95,13 +95,13 @@ def class_figure(classes: Classes, plane: Plane) -> Figure:
     x_label, y_label = (classes.data.signal(classes.data.outputs[i]).label for i in (first, last))
     groups = [(i, name, colour(i)) for i, name in enumerate(classes.names)] + [(-1, "In no class", MEASURED)]
     traces = [
-        _dots(x[own], y[own], name, shade, {"size": 4, "opacity": 0.5})
+        dots(x[own], y[own], name, shade, {"size": 4, "opacity": 0.5})
         for label, name, shade in groups
         if (own := classes.labels[rows] == label).any()
     ]
     centres = classes.centres[:, [first, last]]
     traces.append(
-        _dots(centres[:, 0], centres[:, 1], "Centre", "#fff", {"size": 10, "line": {"color": BOUNDARY, "width": 2}})
+        dots(centres[:, 0], centres[:, 1], "Centre", "#fff", {"size": 10, "line": {"color": BOUNDARY, "width": 2}})
     )
     moves = classes.moves * (1 - np.eye(len(centres), dtype=int))
     busiest = np.argsort(-moves.ravel(), kind="stable")[: min(MOST_ARROWS, np.count_nonzero(moves))]
@@ -123,15 +123,14 @@ def band_figure(forecast: Forecast) -> Figure:
     data = run.data.take(rows)
     (x, axis), stack = time_axis(data), []
     for i, output in enumerate(data.outputs[:MOST_OUTPUTS]):
-        predicted = np.where(run.predicted, run.y[:, i], np.nan)[rows]
-        traces = [line(x, predicted + edge, "95% band", colour(0), data.breaks) for edge in forecast.band[:, i]]
+        traces = [line(x, edge, "95% band", colour(0), data.breaks) for edge in forecast.band[:, rows, i]]
         for trace in traces:
             trace["line"]["width"] = 0.7
-        traces.append(_dots(x, data[output], "Measured", colour(1), {"size": 3}))
+        traces.append(dots(x, data[output], "Measured", colour(1), {"size": 3}))
         stack.append((data.signal(output).label, traces))
     caption = (
-        f"One step ahead, on the first {len(data)} of the {forecast.scores[0].rows} rows. "
-        f"Over all of those, the band holds {forecast.coverage.mean():.1%} of the measurements."
+        f"One step ahead, on the first {len(data)} of the {forecast.scores[0].rows} rows. Its width follows the "
+        f"recent errors. Over all of those rows, it holds {forecast.coverage.mean():.1%} of the measurements."
     )
     return panels("Lowest and highest prediction", stack, axis, caption)
 
@@ -170,7 +169,7 @@ def _on_plane(title: str, basins: Basins, traces: list[Trace], caption: str, y_l
         marker: dict[str, Any] = {"size": size, "symbol": "x" if attractor.objection else "circle"}
         marker["line"] = {"color": "#fff", "width": size / 6}
         y = points[:, 1] if len(grid.shape) > 1 else np.zeros(len(points))
-        traces.append(_dots(points[:, 0], y, _name(basins, number).capitalize(), colour(number), marker))
+        traces.append(dots(points[:, 0], y, _name(basins, number).capitalize(), colour(number), marker))
     return Figure(title=title, data=traces, layout=layout, caption=caption)
 
 
@@ -181,20 +180,9 @@ def _heatmap(grid: Grid, values: Array) -> Trace:
     return {"type": "heatmap", "z": z, "x0": x0, "dx": dx, "y0": y0, "dy": dy, "hoverongaps": False}
 
 
-def _dots(x: Any, y: Any, name: str, shade: str, marker: dict[str, Any]) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": x,
-        "y": y,
-        "name": text(name),
-        "marker": {"color": shade} | marker,
-    }
-
-
 def _key(name: str, shade: str) -> Trace:
     """An entry in the legend alone."""
-    return _dots([None], [None], name, shade, {"size": 12, "symbol": "square"})
+    return dots([None], [None], name, shade, {"size": 12, "symbol": "square"})
 
 
 def _axis(label: str) -> dict[str, Any]:
@@ -207,6 +195,6 @@ def _layout(x_label: str, y_label: str) -> dict[str, Any]:
         "xaxis": _axis(x_label),
         "yaxis": _axis(y_label),
         "showlegend": True,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        "legend": LEGEND | {"traceorder": "normal"},
         "margin": {"t": 40, "r": 16},
     }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.signal import lfilter
 
 from modeshift.cellmap.choice import CellFunction
 from modeshift.cellmap.classes import Classes
@@ -18,6 +19,9 @@ from modeshift.evaluation.scores import LAST_VALUE, last_value, score
 
 BAND = (0.025, 0.975)
 """What the minimum and maximum of 39 draws cover, on average."""
+RECENT = 20
+"""About how many past errors set the band's width."""
+ROUNDING = 1e-12
 HORIZONS: tuple[Horizon, ...] = ("free", 1)
 
 
@@ -25,8 +29,10 @@ class Forecast(NamedTuple):
     run: Prediction
     """One step ahead."""
     band: Array
-    """(2, outputs), to be added to the prediction."""
+    """(2, rows, outputs): the lowest and highest prediction."""
     coverage: Array
+    growth: Array
+    """Each output's one-step RMSE, as a multiple of that on the known rows."""
     scores: list[Score]
     classes: dict[str, float]
 
@@ -53,12 +59,15 @@ def forecast(function: CellFunction, known: Recording, unseen: Recording, rows: 
     naive = last_value(run)
     scores += score(naive, LAST_VALUE, rows, baseline=True)
 
-    band = np.quantile(residuals(function.model, known), BAND, axis=0)
     keep = naive.predicted & np.isfinite(run.data.y + run.y).all(axis=1)
     if not keep.any():
         raise InputError("The model predicts none of the rows that it is to be judged on.")
-    errors = (run.data.y - run.y)[keep]
-    coverage = ((errors >= band[0]) & (errors <= band[1])).mean(axis=0)
+    errors, before = (run.data.y - run.y)[keep], residuals(function.model, known)
+    usual = np.sqrt(np.square(before).mean(axis=0)) + ROUNDING * np.nanmax(np.abs(known.y), axis=0)
+    edges = np.quantile(before / _recent_size(before, usual), BAND, axis=0)[:, None] * _recent_size(errors, usual)
+    coverage = ((errors >= edges[0]) & (errors <= edges[1])).mean(axis=0)
+    band = np.full((2, *run.y.shape), np.nan)
+    band[:, keep] = run.y[keep] + edges
     actual, predicted, repeated = (classes.classify(y[keep]) for y in (run.data.y, run.y, naive.y))
     centres = classes.projection(classes.centres)
     figures = {
@@ -66,7 +75,14 @@ def forecast(function: CellFunction, known: Recording, unseen: Recording, rows: 
         "right_by_repeating": np.mean(repeated == actual),
         "rmse": np.sqrt(np.square(centres[predicted] - centres[actual]).sum(axis=1).mean()),
     }
-    return Forecast(run, band, coverage, scores, figures)
+    return Forecast(run, band, coverage, np.sqrt(np.square(errors).mean(axis=0)) / usual, scores, figures)
+
+
+def _recent_size(errors: Array, usual: Array) -> Array:
+    """The running RMS of the errors before each row. Plants have calm and rough spells, which no one width covers."""
+    fading = 1 - 1 / RECENT
+    squares = lfilter([0, 1 - fading], [1, -fading], np.square(errors / usual) - 1, axis=0) + 1
+    return usual * np.sqrt(squares + 0.01)
 
 
 def _warmup(data: Recording, *models: Model) -> int:

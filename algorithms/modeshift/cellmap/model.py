@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
-from numba import njit
 from pydantic import Field, model_validator
 
+from modeshift.compiling import compiled
 from modeshift.core.lags import MAX_LAG
 from modeshift.core.model import Floats, Ints, Model, check_shapes
 from modeshift.core.profile import stat
@@ -190,7 +190,7 @@ def input_starts(first: int, depths: tuple[int, ...]) -> Indices:
     return np.cumsum([first, *(depth + 1 for depth in depths)], dtype=np.intp)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _play(
     states: Array,
     u: Array,

@@ -11,14 +11,15 @@ from functools import cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.signal import lfilter
 
 from modeshift.cellmap.equations import EXACT, Equations, criterion
 from modeshift.cellmap.model import PolynomialModel
+from modeshift.compiling import compiled
 from modeshift.core.context import Context
 from modeshift.data.recording import Array, Indices
+from modeshift.linear.marquardt import Marquardt
 from modeshift.narx.terms import select
 
 Term = tuple[int, ...]
@@ -106,7 +107,12 @@ class Observer:
         def loss(residuals: Array) -> float:
             return float(len(residuals) * np.log(np.square(residuals).mean(axis=0) + EXACT).sum())
 
-        theta, damping, rows = self.theta, 1e-6, self.equations.settled.copy()
+        def attempt(change: Array) -> tuple[float, tuple[float, Array]]:
+            trial = theta + change.reshape(theta.shape)
+            gain = loss(residuals) - loss(self._track(trial, np.empty((0, 0, 0)))[rows])
+            return gain, (gain, trial)
+
+        theta, solver, rows = self.theta, Marquardt(1e-6), self.equations.settled.copy()
         rows[self.equations.settled] = among
         jacobian = np.empty((*self.equations.y.shape, theta.size))
         for _ in range(MAX_STEPS):
@@ -116,15 +122,7 @@ class Observer:
             if not np.abs(slopes).max() < 1e50:
                 break
             gram, pull = slopes.T @ slopes, (residuals / spread).ravel() @ slopes
-            while damping < 1e4:
-                change = np.linalg.solve(gram + np.diag(damping * gram.diagonal() + 1e-2), pull)
-                trial = theta + change.reshape(theta.shape)
-                if (gain := loss(residuals) - loss(self._track(trial, np.empty((0, 0, 0)))[rows])) > 0:
-                    break
-                damping *= 10
-            else:
-                break
-            theta, damping = trial, damping / 30
+            gain, theta = solver.step(gram + 1e-2 * np.eye(len(gram)), pull, gram.diagonal(), attempt) or (0.0, theta)
             if gain < SETTLED:
                 break
         return replace(self, theta=theta)
@@ -191,7 +189,7 @@ def _padded(terms: tuple[Term, ...], one: int) -> Indices:
     return np.array([term + (one,) * (degree - len(term)) for term in terms], np.intp)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def _track(
     measured: Array,
     y: Array,

@@ -26,6 +26,8 @@ class Orbit:
     """The outputs once they have settled. A steady state has two equal rows."""
     settling: int
     """Samples until the run stayed near the path's range."""
+    state: Array
+    """The model's, at the end of the path."""
 
     @property
     def steady(self) -> bool:
@@ -73,14 +75,14 @@ def settle(model: Model, state: Array, u: Array, span: Array) -> Orbit | None:
         early, late = np.array_split(tail, 2)
         swing = np.ptp(late, axis=0)
         if (swing <= STILL * span).all():
-            return _orbit(path, late[[-1, -1]], span)
+            return _orbit(path, late[[-1, -1]], state, span)
         shift = np.abs([early.min(axis=0) - late.min(axis=0), early.max(axis=0) - late.max(axis=0)])
         # A lightly damped swing looks steady for a while, so the test starts strict, and eases for chaos.
         if len(path) >= 8 * MIN_ROWS and (shift <= 0.05 * len(path) / MAX_ROWS * swing + STILL**2 * span).all():
-            return _orbit(path, tail, span)
+            return _orbit(path, tail, state, span)
     return None
 
 
-def _orbit(path: Array, tail: Array, span: Array) -> Orbit:
+def _orbit(path: Array, tail: Array, state: Array, span: Array) -> Orbit:
     away = (path < tail.min(axis=0) - NEAR * span) | (path > tail.max(axis=0) + NEAR * span)
-    return Orbit(tail, int(np.flatnonzero(away.any(axis=1)).max(initial=0)) + 1)
+    return Orbit(tail, int(np.flatnonzero(away.any(axis=1)).max(initial=0)) + 1, state)

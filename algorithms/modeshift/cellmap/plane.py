@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from modeshift.cellmap.grid import Grid
 from modeshift.core.lags import usable_rows
 from modeshift.core.model import Model
-from modeshift.core.prediction import predict
+from modeshift.core.prediction import free_run_error, predict
 from modeshift.core.profile import stat
 from modeshift.data.clustering import spread
 from modeshift.data.recording import Array, Indices, Recording
 from modeshift.errors import InputError
+from modeshift.linear.structure import excerpt
 
 MARGIN = 0.1
 MAX_RECORDS = 20_000
 PROBES = 24
+MAX_DEPTH, TRACED_ROWS = 6, 4000
+"""For a model whose state is not past outputs: how many of those stand for it, and the rows that show how."""
 ENOUGH = 0.99
 """An output that explains this share of all the outputs' variance stands for them, as with twin sensors."""
 
@@ -40,7 +45,7 @@ class Plane:
     @cached_property
     def depth(self) -> int:
         """How many past rows of the outputs make a state."""
-        return int(self._depths.max(initial=1)) if self._lagged else max(self.model.history, 2)
+        return int(self._depths.max(initial=1)) if self._lagged else int(np.clip(self.model.history, 2, MAX_DEPTH))
 
     @property
     def exact(self) -> bool:
@@ -70,6 +75,11 @@ class Plane:
     def predicted(self) -> Array:
         """Each row, from the measurements before it."""
         return predict(self.model, self.data, 1).y
+
+    @cached_property
+    def free_error(self) -> float:
+        """Of a free run through the data, in deviations."""
+        return free_run_error(self.model, self.data)
 
     @cached_property
     def records(self) -> Array:
@@ -104,8 +114,7 @@ class Plane:
     def grid(self, cells: int) -> Grid:
         ends = self.extent[:, self.shown]
         if self.has_rate:
-            fastest = max(np.quantile(np.abs(self.points[:, 1]), 0.995), 1e-6 * self.span[self.shown[0]])
-            ends = np.column_stack([ends, [-fastest, fastest]])
+            ends = np.column_stack([ends, [-self._fastest, self._fastest]])
         margin = MARGIN * (ends[1] - ends[0])
         return Grid(ends[0] - margin, ends[1] + margin, (cells,) * len(margin))
 
@@ -115,14 +124,13 @@ class Plane:
 
     def lift(self, points: Array) -> Array:
         """The past outputs that each point stands for."""
-        centre, scale, lags, slopes = self._regression
-        return lags + ((points - centre) / scale @ slopes).reshape(len(points), *lags.shape)
+        return self._lift(points).reshape(len(points), *self.records.shape[1:])
 
     def states(self, lags: Array, u: Array) -> Array:
-        """The model's states after these past outputs, with the inputs held at `u`."""
+        """The model's states after these past outputs, with the inputs held at `u` or, failing that, as they were."""
         if self._lagged:
             return self.model.state_from_lags(lags, u)
-        return np.array([self.model.start(np.tile(u, (self.depth, 1)), past[::-1].copy()) for past in lags])
+        return self._hidden(lags.reshape(len(lags), -1))
 
     def embedding(self, u: Array) -> Array:
         """[points, 1] @ this are the points' states: exactly, if a state is linear in the past outputs."""
@@ -140,7 +148,14 @@ class Plane:
         for _ in range(steps):
             before = y
             states, y = self.model.step(states, held)
-        return self.project(y, before)
+        ends = self.project(y, before)
+        if self.has_rate and not self.exact:  # A guessed state can jolt the rate. Only the level shows a real exit.
+            ends[:, 1] = ends[:, 1].clip(-self._fastest, self._fastest)
+        return ends
+
+    @cached_property
+    def _fastest(self) -> float:
+        return float(max(np.quantile(np.abs(self.points[:, 1]), 0.995), 1e-6 * self.span[self.shown[0]]))
 
     @cached_property
     def _lagged(self) -> bool:
@@ -151,7 +166,30 @@ class Plane:
         return self.model.output_depths()
 
     @cached_property
-    def _regression(self) -> tuple[Array, Array, Array, Array]:
-        centre, scale, lags = self.points.mean(axis=0), self.points.std(axis=0) + 1e-300, self.records.mean(axis=0)
-        moves = (self.records - lags).reshape(len(self.records), -1)
-        return centre, scale, lags, np.linalg.lstsq((self.points - centre) / scale, moves, rcond=1e-9)[0]
+    def _lift(self) -> Callable[[Array], Array]:
+        return _regression(self.points, self.records.reshape(len(self.records), -1), 1e-9)
+
+    @cached_property
+    def _hidden(self) -> Callable[[Array], Array]:
+        """From the outputs that the model gave, as it ran through the data, to the states that it was then in."""
+        model, data = self.model, excerpt(self.data, TRACED_ROWS, blocks=8)
+        u, y, head = data.u, data.y, model.history
+        lags, states = [], []
+        for rows in (rows for rows in data.segments() if rows.stop - rows.start >= head + self.depth):
+            with np.errstate(all="ignore"):
+                first = model.start(u[rows][:head], y[rows][:head])
+                path, own = model.run(first, u[rows][head:], y[rows][head:], trace=True)
+            windows = sliding_window_view(own, self.depth, axis=0)[..., ::-1].transpose(0, 2, 1)
+            sane = (np.abs(windows - self.extent.mean(axis=0)) <= self.span).all(axis=(1, 2))
+            lags += list(windows[sane])
+            states += list(path[self.depth - 1 :][sane])
+        if len(lags) < 3:
+            raise InputError(f"The model follows no {head + self.depth + 2} unbroken rows of this data, to start from.")
+        return _regression(np.reshape(lags, (len(lags), -1)), np.array(states), 1e-2)
+
+
+def _regression(x: Array, y: Array, cutoff: float) -> Callable[[Array], Array]:
+    """The linear map from `x` to `y`. It ignores directions in which `x` varies by under `cutoff` of the most."""
+    centre, scale, mean = x.mean(axis=0), x.std(axis=0) + 1e-300, y.mean(axis=0)
+    slopes = np.linalg.lstsq((x - centre) / scale, y - mean, rcond=cutoff)[0]
+    return lambda x: mean + (x - centre) / scale @ slopes

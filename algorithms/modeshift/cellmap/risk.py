@@ -46,10 +46,8 @@ def assess(basins: Basins, limits: Array, horizon: int, residuals: Array, ctx: C
     plane, u = basins.plane, basins.u
     escapes, longest = [], max(FOLLOWED, horizon)
     for number, attractor in enumerate(basins.accepted):
-        path, rng = attractor.orbit.path, ctx.rng(1, number)
-        lags = path[(np.arange(RUNS // 20)[:, None] * 7 + plane.depth - np.arange(plane.depth)) % len(path)]
-        states = np.repeat(plane.states(lags, u), 20, axis=0)
-        times = _exit_times(plane.model, states, u, limits, longest, residuals, rng, ctx.part(0, 0))
+        states = plane.model.run(attractor.orbit.state, np.tile(u, (RUNS, 1)), trace=True)[0].copy()
+        times = _exit_times(plane.model, states, u, limits, longest, residuals, ctx.rng(1, number), ctx.part(0, 0))
         exits = np.isfinite(times).sum()
         # Time at risk over exits is the mean if all leave, and right for the exponential tail if some do not.
         mean = float(np.minimum(times, longest).sum() / exits) if exits >= MIN_EXITS else None

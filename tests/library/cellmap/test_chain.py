@@ -81,6 +81,20 @@ def test_a_large_component_that_mixes_is_solved_without_factors():
     assert_allclose(fates.steps[:size], 1000, rtol=1e-6)
 
 
+def test_a_cycle_that_is_seldom_left_by_two_exits():
+    size, leaks = 5000, (1e-7, 3e-7)
+    rows, columns = (
+        np.r_[np.arange(size), 0, 7, size, size + 1],
+        np.r_[np.arange(1, size), 0, size, size + 1, size, size + 1],
+    )
+    shares = np.r_[np.ones(size), leaks, 1, 1]
+    shares[[0, 7]] -= leaks
+    fates = analysed(csr_array((shares, (rows, columns))))[1]
+    lap = 1 - (1 - leaks[0]) * (1 - leaks[1])
+    assert fates.probability[0, 0] == pytest.approx(leaks[0] / lap, rel=1e-7)
+    assert fates.steps[0] == pytest.approx(size / lap, rel=1e-5)
+
+
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.lists(st.sets(st.integers(1, 12), min_size=1, max_size=2), min_size=12, max_size=12))
 def test_any_chain_agrees_with_dense_algebra(images):

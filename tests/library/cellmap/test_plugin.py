@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 
 import modeshift as ms
+from modeshift.auto.candidates import States
 from modeshift.cellmap.armax import Armax
 from modeshift.cellmap.basins import map_basins
 from modeshift.cellmap.choice import choose
@@ -15,6 +16,7 @@ from modeshift.core.context import Context
 from modeshift.core.profile import Profile
 from modeshift.core.task import Task
 from modeshift.linear.model import ArxModel
+from modeshift.narx.folds import Fold
 from modeshift.plants.double_well import double_well
 from modeshift.plants.three_outputs import three_outputs
 from modeshift.testing import check_plugin
@@ -40,7 +42,7 @@ def test_the_double_well_has_two_attractors_and_needs_no_settings():
     result = well()
     assert centres(result.values["attractors"]) == pytest.approx([320, 380], abs=0.5)
     assert [(a["period"], a["share"]) for a in result.values["attractors"]] == [(1, pytest.approx(0.5, abs=0.03))] * 2
-    assert result.values["held"] == {"heating": pytest.approx(50)}
+    assert result.values["held"] == {"heating": pytest.approx(50, abs=1)}
     assert result.grade == "good" and "2 attractors" in result.verdict
     assert {score.model for score in result.scores} == {"Cell function", "Linear ARMAX", "Repeat the last value"}
 
@@ -101,15 +103,60 @@ def test_an_attractor_with_no_data_behind_it_is_not_the_plants():
     assert result.model is None
 
 
-def test_a_steady_state_beyond_the_data_is_not_reported_and_the_means_are_offered():
+def switched():
     u = np.repeat(np.where(np.arange(201) % 2, -1.0, 1.0), 10)
-    data = record(u, lfilter([0, 0.02], [1, -0.98], u) + 0.002 * white(len(u)))
-    result = ms.run("c-gcm", data)
+    return record(u, lfilter([0, 0.02], [1, -0.98], u) + 0.002 * white(len(u)))
+
+
+def test_a_steady_state_beyond_the_data_is_not_reported():
+    result = ms.run("c-gcm", switched(), hold={"u": -1})
     assert result.values["attractors"] == [] and result.grade == "poor"
     assert centres(result.values["unsupported_attractors"]) == pytest.approx([-1], abs=0.1)
-    assert centres(ms.run("c-gcm", data, **result.next_steps[0].params).values["attractors"]) == pytest.approx(
-        [0], abs=0.02
-    )
+
+
+def test_an_input_that_switches_quickly_is_held_at_what_the_plant_feels():
+    assert centres(ms.run("c-gcm", switched()).values["attractors"]) == pytest.approx([0], abs=0.05)
+
+
+def test_inputs_are_held_at_a_setting_that_occurred():
+    # Each input's median is 0 and its mean 1/3, but the plant never ran at either.
+    u = np.repeat(np.eye(3), 300, axis=0)
+    columns = dict(zip("abc", u.T, strict=True)) | {"y": plant_p(u @ [2, 4, 8]) + 0.01 * white(900)}
+    result = ms.run("c-gcm", columns, inputs=list("abc"), outputs="y")
+    held = np.array(list(result.values["held"].values()))
+    assert sorted(held) == pytest.approx([0, 0, 1])
+    assert centres(result.values["attractors"]) == pytest.approx([held @ [1, 2, 4]], abs=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_random_walk_has_no_attractor(seed):
+    result = ms.run("c-gcm", record(steps(1500, 10), white(1500, seed + 1).cumsum()))
+    assert result.values["attractors"] == [] and result.grade == "poor"
+
+
+def test_an_error_code_does_not_move_the_attractor():
+    u = steps(600, 10)
+    y = 300 + plant_p(u) + 0.01 * white(600)
+    y[200] = -9999
+    result = ms.run("c-gcm", record(u, y), hold={"u": 0.4})
+    assert centres(result.values["attractors"]) == pytest.approx([300.2], abs=0.01) and "spikes" in codes(result)
+
+
+def test_the_band_widens_when_the_errors_grow():
+    train, test = linear([0.8], sensor=0.02)(0), linear([0.8], sensor=0.08)(1)
+    result = ms.run("c-gcm", train, test=test)
+    assert 0.93 <= result.values["band_coverage"]["y"] <= 0.97 and "errors-grew" in codes(result)
+
+
+@pytest.mark.slow
+def test_a_state_space_model_shows_both_wells():
+    data = double_well()
+    fold = Fold.of(data, Profile.of(data), slice(2250, 3000), 10, len(data))
+    model = States({"heating": [1]}, order=2, units=6, ramps=False).fit(fold, np.random.default_rng(0)).model
+    result = ms.run("c-gcm", data, model=model)
+    assert centres(result.values["attractors"]) == pytest.approx([320, 380], abs=2)
+    assert [a["share"] for a in result.values["attractors"]] == pytest.approx([0.5, 0.5], abs=0.15)
+    assert "reduction" not in codes(result)
 
 
 def test_a_sensor_that_shifts_to_and_fro_is_not_a_second_attractor():
