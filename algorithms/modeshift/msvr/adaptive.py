@@ -14,9 +14,9 @@ from modeshift.data.recording import Array
 from modeshift.errors import InputError
 from modeshift.msvr import tracking
 from modeshift.msvr.field import FieldModel, Rules
-from modeshift.msvr.memory import Memory
+from modeshift.msvr.memory import INPUT_LAGS, LAGS, PRIOR, RULE_COUNT, RULES, Memory
 from modeshift.msvr.rules import onnx_fire
-from modeshift.msvr.tracking import INPUT_LAGS, LAGS, MAX_LAGS, PRIOR, RULE_COUNT, RULES, WIDTH
+from modeshift.msvr.tracking import MAX_LAGS, WIDTH
 
 if TYPE_CHECKING:
     from modeshift.core.graph import Graph, Tensor

@@ -8,6 +8,7 @@ from pydantic import Field
 from modeshift.core.context import Context
 from modeshift.core.estimator import MIN_ROWS, Estimator
 from modeshift.core.profile import Profile
+from modeshift.core.screening import screen
 from modeshift.data.recording import Array, Recording, quoted
 from modeshift.errors import InputError
 from modeshift.msvr.field import FieldModel
@@ -48,6 +49,8 @@ class Msvr(Estimator):
                 f"Give {len(data.outputs)} different positions, one for each of {quoted(data.outputs)}; "
                 f"got {', '.join(f'{place:g}' for place in self.positions)}."
             )
+        if empty := [name for name in data.inputs if np.isnan(data[name]).all()]:
+            raise InputError(f"The input {quoted(empty)} has no valid value. Leave it out.")
         if (rows := int(teaching(data).sum())) < MIN_ROWS:
             raise InputError(f"Too few rows: {rows} have every input and a reading, and a fit needs {MIN_ROWS}.")
 
@@ -55,6 +58,8 @@ class Msvr(Estimator):
         from modeshift.msvr.adaptive import AdaptiveField
         from modeshift.msvr.published import PublishedField
 
+        ctx.progress(0.0, "Fitting the field (the first run compiles its code)")
+        data = screen(data)[0]  # The guards need some clean rows to go by, and the first may be wild.
         profile, positions, width = Profile.of(data), tuple(self.positions or ()) or None, len(data.names)
         if self.method == "adaptive":
             return replay(AdaptiveField.blank(profile, self.rules or 64, positions), data, ctx)[0]

@@ -72,7 +72,7 @@ class FieldModel(Model):
 
     @cached_property
     def scale(self) -> Array:
-        return np.array([_scale(channel) for channel in self.profile.channels])
+        return np.array([*map(_scale, self.profile.inputs), *map(_sensor_scale, self.profile.outputs)])
 
     def _check_rows(self, u: Array, y: Array) -> None:
         """Compiled code checks no bounds."""
@@ -89,3 +89,10 @@ def _scale(channel: Channel) -> float:
     if channel.std <= rounding:
         return abs(channel.mean) or 1.0
     return min(channel.std, 10 * bulk) if bulk > rounding else channel.std
+
+
+def _sensor_scale(channel: Channel) -> float:
+    """A sensor that leaps to a far value and stays a while, as in an outage, is scaled by its usual readings."""
+    middle = channel.quantiles[-3] - channel.quantiles[2]
+    outage = 1e-12 * abs(channel.mean) < middle < channel.std / 3 and channel.largest_move > channel.std
+    return middle if outage else _scale(channel)

@@ -8,12 +8,11 @@ import numpy as np
 
 from modeshift.core.result import Figure
 from modeshift.data.recording import Array, Recording
-from modeshift.evaluation.figures import MEASURED, colour, line, panels, text, time_axis
+from modeshift.evaluation.figures import LEGEND, MEASURED, colour, dots, line, panels, text, time_axis
 from modeshift.msvr.errors import FieldErrors
 from modeshift.msvr.field import FieldModel
 
 COLUMNS, POINTS, FRAMES = 400, 41, 60
-LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,8 @@ def heat_maps(body: Body, data: Recording, predicted: Array) -> Figure:
         "coloraxis2": error_colours | {"colorbar": bar | {"y": 0.15, "len": 0.32}},
     }
     for key, (name, _) in zip(("yaxis", "yaxis2", "yaxis3"), maps, strict=True):
-        layout[key] = body.axis | {"title": {"text": f"{name}, by {body.axis['title']['text'].lower()}"}}
+        title = {"text": f"{name}, by {body.axis['title']['text'].lower()}", "standoff": 10}
+        layout[key] = body.axis | {"title": title, "automargin": True}
     figure.layout |= layout
     return figure
 
@@ -107,7 +107,7 @@ def profile(body: Body, data: Recording, predicted: Array) -> Figure:
     return Figure(
         title="The profile at one moment",
         data=[
-            {"name": "Measured", "mode": "markers", "x": body.sensors, "y": measured[0], "marker": {"color": MEASURED}},
+            dots(body.sensors, measured[0], "Measured", MEASURED, {}),
             {"name": "Predicted", "mode": "lines", "x": body.points, "y": curves[0], "line": {"color": colour(0)}},
         ],
         frames=[{"name": n, "data": [{"y": m}, {"y": c}]} for n, m, c in zip(names, measured, curves, strict=True)],
@@ -123,16 +123,21 @@ def profile(body: Body, data: Recording, predicted: Array) -> Figure:
     )
 
 
-def errors_in_time(data: Recording, errors: Mapping[str, FieldErrors]) -> Figure:
-    x, xaxis = time_axis(data)
-    rlne = [line(x, 100 * e.rlne, name, colour(n), data.breaks) for n, (name, e) in enumerate(errors.items())]
-    re = [
-        line(x, 100 * np.fmax.reduce(e.re, axis=1), name, colour(n), data.breaks)
-        for n, (name, e) in enumerate(errors.items())
+def errors_in_time(body: Body, data: Recording, errors: Mapping[str, FieldErrors]) -> Figure:
+    """RE is shown only if no sensor passes through zero, where it has no bound."""
+    (x, xaxis), levels = time_axis(data), body.levels(data.y)
+    curves = {"RLNE [%]": [e.rlne for e in errors.values()]}
+    caption = "RLNE is the size of the whole error profile over that of the measured one."
+    if not ((levels <= 0).any(axis=0) & (levels >= 0).any(axis=0)).any():
+        curves["Largest RE [%]"] = [np.fmax.reduce(e.re, axis=1) for e in errors.values()]
+        caption += " RE is the same for one reading."
+    stack = [
+        (label, [line(x, 100 * each[n], name, colour(n), data.breaks) for n, name in enumerate(errors)][::-1])
+        for label, each in curves.items()
     ]
-    caption = "RLNE is the size of the whole error profile over that of the measured one; RE, the same for one reading."
-    figure = panels("Error in time", [("RLNE [%]", rlne[::-1]), ("Largest RE [%]", re[::-1])], xaxis, caption)
-    figure.layout |= {key: figure.layout[key] | {"type": "log", "tickformat": "~g"} for key in ("yaxis", "yaxis2")}
+    figure = panels("Error in time", stack, xaxis, caption)
+    axes = [key for key in figure.layout if key.startswith("yaxis")]
+    figure.layout |= {key: figure.layout[key] | {"type": "log", "tickformat": "~g"} for key in axes}
     return figure
 
 

@@ -4,6 +4,11 @@ from typing import NamedTuple
 
 from modeshift.data.recording import Array, Indices
 
+LAGS, INPUT_LAGS, RULES, GAIN, PRIOR, WALK, BIAS_WALK, JUMP, SPREAD = range(9)  # Columns of `members`.
+LEARNED, SKIPPED, RULE_COUNT, SPIKES = range(4)  # Entries of `counts`.
+ABSURD = 1e9
+"""A value this far out is an error code, not a reading."""
+
 
 class Memory(NamedTuple):
     """All that learning changes."""

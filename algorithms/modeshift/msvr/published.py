@@ -8,9 +8,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from numba import njit
 from pydantic import Field, model_validator
 
+from modeshift.compiling import compiled
 from modeshift.core.context import Context
 from modeshift.core.lags import LaggedModel, usable_rows
 from modeshift.core.model import Floats, Learned, check_shapes
@@ -26,7 +26,7 @@ OFFLINE_ROWS = 1000
 """The SVRs see at most this many rows, the newest."""
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def schedule(step: int, length: int) -> tuple[float, float]:
     """(C, ε) after `step` of `length` online samples: C rises from about 50 to 100, and ε falls from 0.00005 to 0."""
     early = 1 / (1 + np.exp(10 * (step - 0.6 * length) / length)) if step <= length else 0.0
@@ -119,7 +119,7 @@ class PublishedField(FieldModel, LaggedModel):
         return _sweep(tapes, predicted, self.centre, self.scale, rules, len(self.centres), settings, learn)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _sweep(
     tapes: Array,
     predicted: Array,
@@ -167,7 +167,7 @@ def _sweep(
     return count, learned
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _merge_weakest(centres: Array, consequents: Array, bias: Array, strengths: Array, limit: float) -> int:
     """Free one rule's place, leaving the present prediction unchanged."""
     weakest, nearest, least, closest = 0, 0, np.inf, np.inf

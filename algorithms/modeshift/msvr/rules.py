@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import njit
 
+from modeshift.compiling import compiled
 from modeshift.data.recording import Array
 
 if TYPE_CHECKING:
     from modeshift.core.graph import Tensor
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def fire(centres: Array, point: Array, n_u: int, input_width: float, sensor_width: float, strengths: Array) -> None:
     """Write ψ = exp(-‖u - d‖² / δ²) · mean over sensors of exp(-(y - c)² / σ²) for each centre (d, c).
 

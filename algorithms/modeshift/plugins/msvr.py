@@ -8,6 +8,7 @@ from modeshift.core.task import Task
 from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
 from modeshift.evaluation.checks import check_data
+from modeshift.evaluation.verdict import worst
 from modeshift.msvr import adaptive, published  # noqa: F401  (registers the kinds)
 from modeshift.msvr.estimator import Msvr, teaching
 from modeshift.msvr.figures import Body
@@ -48,7 +49,8 @@ class FitMsvr(Plugin):
         result.values |= {"structure": model.describe(), **model.tally}
         findings = check_data(data.select(data.inputs, data.outputs[:: -(-len(data.outputs) // CHECKED)]))
         result.warnings += _missing(task.data) + [finding.notice for finding in findings]
-        result.verdict += next((f" {finding.verdict}" for finding in findings if finding.ceiling == "poor"), "")
+        if doubt := next((finding.verdict for finding in findings if finding.ceiling == "poor"), ""):
+            result.verdict, result.grade = f"{result.verdict} {doubt}", worst(result.grade, "fair")
         result.tables.append(rule_table(Body(model)))
         result.figures += rule_figures(Body(model))
         return result
@@ -67,6 +69,8 @@ def _missing(data: Recording) -> list[Notice]:
     notices = []
     if dead := [name for name, count in counts.items() if count == len(data)]:
         notices.append(Notice(code="dead-sensor", message=f"{quoted(dead)} has no reading, and is left out."))
+    if stuck := [n for n in data.outputs if n not in dead and np.nanmin(data[n]) == np.nanmax(data[n])]:
+        notices.append(Notice(code="dead-sensor", message=f"{quoted(stuck)} never changes, which flatters the RMSE."))
     if patchy := [name for name, count in counts.items() if 0 < count < len(data)]:
         message = (
             f"{quoted(patchy)} lacks values, {sum(counts[name] for name in patchy):,} in all. A missing reading is "

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from scipy.signal import lfilter
 
 import modeshift
+from modeshift.core.context import Context
 from modeshift.data.recording import Recording
 from modeshift.errors import InputError
 from modeshift.msvr.estimator import Msvr
@@ -118,7 +119,7 @@ def test_scattered_missing_readings_cost_little(wafer, wafer_model):
 def test_an_error_code_in_the_training_rows_does_no_harm(wafer, row, column):
     values = wafer.values[:START].copy()
     values[row, column] = -9999
-    model = Msvr().fit(replace(wafer.take(slice(START)), values=values)).model_
+    model = Msvr().build(replace(wafer.take(slice(START)), values=values), Context())
     assert rms(follow(model, wafer.u, wafer.y).y - wafer.y[START:]) < 1.15 * NOISE
 
 

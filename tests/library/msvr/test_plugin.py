@@ -12,8 +12,10 @@ from modeshift.data.recording import Recording, Signal
 from modeshift.errors import InputError
 from modeshift.msvr.errors import field_errors
 from modeshift.msvr.estimator import Msvr
+from modeshift.msvr.judging import RIVAL
 from modeshift.plants.reactor import INPUTS, OUTPUTS, POSITIONS, reactor
 from modeshift.testing import check_plugin
+from tests.library.known import plant_p, record, steps, white
 
 METHODS = ["adaptive", "3d-omsvr-sgd"]
 
@@ -48,7 +50,7 @@ def test_the_result_sets_the_replay_beside_its_rivals(data):
     rmse = {name: errors["rmse"] for name, errors in result.values["errors"].items()}
     assert_allclose(rmse["Repeat the last value"], np.sqrt(np.mean(np.diff(data.y, axis=0)[224:] ** 2)))
     assert_allclose(rmse["Learning online"], np.sqrt(np.mean((result.prediction.y - data.y[225:]) ** 2)))
-    assert rmse["Learning online"] < rmse["KL + LS-SVM"] < rmse["Repeat the last value"] < rmse["Frozen model"]
+    assert rmse["Learning online"] < rmse[RIVAL] < rmse["Repeat the last value"] < rmse["Frozen model"]
     assert (result.grade, result.scores[0].horizon, result.scores[0].count) == ("good", 1, 225)
     assert "one-step-only" in codes(result) and "free run is poor" in result.verdict
     assert len(result.figures[0].data[0]["z"]) > len(OUTPUTS) and result.figures[1].frames
@@ -84,6 +86,40 @@ def test_a_dead_sensor_does_not_stop_the_fit(data, rows, kept):
     result = run(altered(data, rows, 5, np.nan), positions=list(POSITIONS))
     assert (result.grade, len(result.model.outputs), len(result.model.positions)) == ("good", kept, kept)
     assert codes(result) & {"dead-sensor", "missing-data"}
+
+
+@pytest.mark.parametrize("first", [600, 900])
+def test_an_outage_that_reads_zero_spoils_neither_the_model_nor_its_verdict(first):
+    u = steps(1500, 5)
+    y = 300 + plant_p(u) + 0.005 * white(1500)
+    clean = modeshift.run("msvr", record(u, y)).scores[0].rmse
+    y[first : first + 100] = 0
+    result = modeshift.run("msvr", record(u, y))
+    assert result.grade == "good" and ("spikes" in codes(result)) == (first > 750)
+    assert np.sqrt(np.mean((result.prediction["y"][-300:] - y[-300:]) ** 2)) < 3 * clean
+
+
+def test_rare_steps_are_not_taken_for_outages():
+    u = steps(3000, 150)
+    result = modeshift.run("msvr", record(u, plant_p(u) + 1e-4 * white(3000)))
+    assert result.scores[0].count == 1500
+
+
+@pytest.mark.parametrize(("y", "naive"), [(white(900, 1), "a constant"), (white(900, 1).cumsum(), "the last value")])
+def test_noise_and_a_random_walk_are_not_well_predicted(y, naive):
+    result = modeshift.run("msvr", record(white(900), y))
+    assert result.grade == "fair" and naive in result.verdict and "inputs explain nothing" in result.verdict
+
+
+def test_a_sensor_on_a_small_scale_is_not_hidden_by_the_others(data):
+    result = run(altered(data, slice(None), 5, np.where(np.arange(len(data)) % 10, np.nan, 1e-6 * white(len(data)))))
+    assert result.grade == "fair" and "except at 'bed_3'" in result.verdict
+
+
+def test_a_stuck_sensor_and_an_empty_input_are_named(data):
+    assert "dead-sensor" in codes(run(altered(data, slice(None), 5, 0.0)))
+    with pytest.raises(InputError, match="'jacket_2' has no valid value"):
+        run(altered(data, slice(None), 1, np.nan))
 
 
 def test_sensors_in_different_units_are_pooled_in_deviations(data):
