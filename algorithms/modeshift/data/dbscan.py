@@ -7,8 +7,8 @@ of cubes, and no list of neighbours is ever stored.
 from itertools import product
 
 import numpy as np
-from numba import njit
 
+from modeshift.compiling import compiled
 from modeshift.data.recording import Array, Indices
 from modeshift.errors import InputError
 
@@ -54,7 +54,7 @@ def renumbered(labels: Indices) -> Indices:
     return numbers
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _cluster(points: Array, cubes: Indices, starts: Indices, steps: Indices, eps2: float, min_points: int) -> Indices:
     """For points sorted by cube: the cube at the root of each one's cluster."""
     core = np.ones(len(points), np.bool_)
@@ -86,7 +86,7 @@ def _cluster(points: Array, cubes: Indices, starts: Indices, steps: Indices, eps
     return roots
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _around(cubes: Indices, a: int, steps: Indices, found: Indices) -> Indices:
     """The occupied cubes within reach of cube `a`, in the buffer `found`."""
     count = 0
@@ -102,7 +102,7 @@ def _around(cubes: Indices, a: int, steps: Indices, found: Indices) -> Indices:
     return found[:count]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _is_core(points: Array, i: int, starts: Indices, around: Indices, eps2: float, min_points: int) -> bool:
     count = 0
     for b in around:
@@ -113,7 +113,7 @@ def _is_core(points: Array, i: int, starts: Indices, around: Indices, eps2: floa
     return False
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _nearest_core(points: Array, i: int, core: np.ndarray, starts: Indices, around: Indices, eps2: float) -> int:
     """The cube of the nearest core point within eps, or NOISE."""
     home = NOISE
@@ -124,7 +124,7 @@ def _nearest_core(points: Array, i: int, core: np.ndarray, starts: Indices, arou
     return home
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _touch(points: Array, core: np.ndarray, starts: Indices, a: int, b: int, eps2: float) -> bool:
     """Whether two cubes have core points within eps of each other."""
     # Only the points that face the other cube's box can. This spares two crowded cubes most of their pairs.
@@ -136,7 +136,7 @@ def _touch(points: Array, core: np.ndarray, starts: Indices, a: int, b: int, eps
     return False
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _facing(points: Array, core: np.ndarray, starts: Indices, a: int, b: int, eps2: float) -> list[int]:
     """The core points of cube `a` within eps of the box around cube `b`'s points."""
     gaps = np.zeros(starts[a + 1] - starts[a])
@@ -150,7 +150,7 @@ def _facing(points: Array, core: np.ndarray, starts: Indices, a: int, b: int, ep
     return [starts[a] + i for i in range(len(gaps)) if gaps[i] <= eps2 and core[starts[a] + i]]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _distance2(points: Array, i: int, j: int) -> float:
     total = 0.0
     for axis in range(points.shape[1]):
@@ -158,7 +158,7 @@ def _distance2(points: Array, i: int, j: int) -> float:
     return total
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _root(parents: Indices, a: int) -> int:
     while parents[a] != a:
         parents[a] = parents[parents[a]]

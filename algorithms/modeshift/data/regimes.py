@@ -13,6 +13,8 @@ EPS = np.geomspace(0.02, 2, 21)
 """In standard deviations."""
 MIN_SEPARATION = 4
 """Steps of EPS over which a split must hold: the gaps between modes are then twice any gap within them."""
+MIN_DISTANCE = 3
+"""Between the centres of two modes, in deviations within the modes. A coarse sensor's steps leave gaps in a drift."""
 MAX_MODES = 16
 MIN_COVERAGE = 0.8
 MAX_LOSS = 0.05
@@ -97,13 +99,21 @@ def _split(points: Array, rows: Indices, total: int, shortest: int) -> tuple[int
 
     sample = spread(len(points), max(SCAN_POINTS, 10 * len(points) // shortest))
     scaled = max(shortest * len(sample) // len(points), 1)
-    steady = plateau([_count(long_stays(labels(eps, sample), scaled)) for eps in EPS])
+    tries = (long_stays(labels(eps, sample), scaled) for eps in EPS)
+    steady = plateau([_count(each) if _count(each) > 1 and _apart(points[sample], each) else 0 for each in tries])
     if len(steady) < MIN_SEPARATION:
         return None
     found = np.full(total, NOISE, np.intp)
     found[rows] = labels(EPS[steady[len(steady) // 2]], np.arange(len(points)))
     found = long_stays(found, shortest)
     return (len(steady), found) if _count(found) else None
+
+
+def _apart(points: Array, labels: Indices) -> bool:
+    points, labels = points[labels != NOISE], labels[labels != NOISE]
+    centres = np.array([points[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
+    distances = np.linalg.norm(centres[:, None] - centres, axis=2)[np.triu_indices(len(centres), 1)]
+    return bool(distances.min() > MIN_DISTANCE * (points - centres[labels]).std())
 
 
 def _count(labels: Indices) -> int:

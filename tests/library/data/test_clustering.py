@@ -79,5 +79,12 @@ def test_test_signals_and_drifts_are_one_mode(make, seed):
     assert result.modes == [] and "one mode" in result.verdict
 
 
+def test_a_drift_on_a_coarse_sensor_is_one_mode():
+    warming = np.interp(np.arange(8000), [0, 1500, 8000], [22, 26, 26]) + np.sin(np.arange(8000) / 300) * (
+        np.arange(8000) > 1500
+    )
+    assert ms.run("propose-modes", {"cell": 0.2 * np.round(warming / 0.2)}).modes == []
+
+
 def test_the_plugin_keeps_the_contract():
     assert check_plugin("propose-modes").values["count"] == 1
