@@ -1,5 +1,7 @@
 """Schemathesis on our own schema, against a real server: no request may end in a server error."""
 
+from itertools import count
+
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
@@ -26,6 +28,7 @@ REAL = {
     "inputs": ["u"],
     "outputs": ["y"],
 }
+STEPS = count()
 NUMBERS = st.one_of(st.floats(-10, 10), st.floats(allow_nan=False, allow_infinity=False), st.none())
 ROWS = st.lists(st.tuples(NUMBERS, NUMBERS), max_size=30).map(lambda rows: [(1.0, 0.5)] * 10 + rows)
 
@@ -42,9 +45,15 @@ def predicting(rows):
     return {"columns": columns(rows), "file": None, "units": None}
 
 
+def sampling(rows):
+    samples = [{"step": next(STEPS), "values": {"u": u, "y": y}} for u, y in rows]
+    return {"samples": samples, "step": None, "time": None, "values": None}
+
+
 # Nor is a generated body ever a readable file, or rows with the model's names. None takes a field out.
 PAYLOADS = {
     "POST /api/v1/datasets/": lambda rows: {"file": csv(rows), "recipe": None},
+    "POST /api/v1/streams/{id}/samples/": sampling,
     "POST /api/v1/versions/": lambda rows: {"file": plant_model().to_bytes()},
     "POST /api/v1/versions/{id}/predict/": predicting,
     "POST /api/v1/predict/": lambda rows: predicting(rows) | {"reference": REAL["reference"], "mode": None},

@@ -12,7 +12,7 @@ from modeshift.errors import InputError
 TimeUnit: TypeAlias = Literal[
     "ns", "us", "ms", "s", "min", "h", "d", "steps", "hhmmss", "unix", "spreadsheet", "matlab", "filetime", "dotnet"
 ]
-Seconds: TypeAlias = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Seconds: TypeAlias = Annotated[float, Field(ge=1e-12, le=1e12, allow_inf_nan=False)]
 
 
 class Recipe(BaseModel):

@@ -86,7 +86,8 @@ def test_a_recipe_goes_with_an_upload_and_a_wrong_one_is_named(api, editor):
         return api(editor).post("/api/v1/datasets/", body, format="multipart")
 
     assert [s["name"] for s in send({"drop": ["Level"]}).json()["latest"]["summary"]["signals"]] == ["Flow"]
-    assert "grid" in send({"grid": -1}).json()["recipe"][0]
+    for grid in (-1, 5e-324, 1e308):
+        assert "grid" in send({"grid": grid}).json()["recipe"][0]
 
 
 def test_a_stored_recording_comes_back_whole(team, editor):
