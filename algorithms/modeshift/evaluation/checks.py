@@ -1,7 +1,7 @@
 """Whether training data can show what its inputs do: excitation, feedback, gaps and mixed modes."""
 
 from collections.abc import Iterator
-from itertools import combinations, permutations
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -75,15 +75,16 @@ def _excitation(data: Recording, inputs: list[str]) -> Iterator[Finding]:
 def _dependence(data: Recording, inputs: list[str]) -> Iterator[Finding]:
     """Look for an input that is a copy, or the running total, of another."""
     rows = usable_rows(data, 1)
-    if len(rows) < 20:
+    if len(rows) < 20 or len(inputs) < 2:
         return
-    now, before = ({name: data[name][rows - lag] for name in inputs} for lag in (0, 1))
-    for one, other in combinations(inputs, 2):
+    now, before = (data.columns(inputs)[rows - lag].T for lag in (0, 1))
+    copies, totals = _each_explained(now, now), _each_explained(now - before, now, before)
+    for (a, one), (b, other) in combinations(enumerate(inputs), 2):
         pair = f"'{one}' and '{other}'"
-        if _explained(now[one], now[other]) > 0.99:
+        if copies[a, b] > 0.99:
             message = f"{pair} move together, so their effects cannot be told apart."
             yield _poor(message, f"It holds only while {pair} move together.")
-        elif any(_explained(now[a] - before[a], now[b], before[b]) > 0.95 for a, b in permutations((one, other))):
+        elif max(totals[a, b], totals[b, a]) > 0.95:
             notice = _poor(f"Of {pair}, one is like the running total of the other, so their effects mix.").notice
             yield Finding(notice, "good", f"Do not read the gains of {pair} apart: one follows from the other.")
 
@@ -156,6 +157,15 @@ def _mirrors(u: Array, y: Array, u_move: Array, y_move: Array, law: float) -> bo
 def _residual(target: Array, x: Array) -> Array:
     x = np.column_stack([x, np.ones(len(x))])
     return target - x @ np.linalg.lstsq(x, target)[0]
+
+
+def _each_explained(targets: Array, *columns: Array) -> Array:
+    """`_explained` for every pair at once: entry (a, b) explains row a of `targets` by row b of each of `columns`."""
+    targets, x = targets - targets.mean(axis=1, keepdims=True), np.stack(columns, axis=1)
+    x = x - x.mean(axis=2, keepdims=True)
+    products = x @ targets.T
+    explained = (products * (np.linalg.pinv(x @ x.transpose(0, 2, 1), hermitian=True) @ products)).sum(axis=1)
+    return explained.T / ((targets**2).sum(axis=1, keepdims=True) + 1e-20)
 
 
 def _explained(target: Array, *columns: Array) -> float:

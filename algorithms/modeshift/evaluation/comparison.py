@@ -29,7 +29,7 @@ def compare(task: Task, ctx: Context, warmup: int | None, at: Mapping[str, float
 
     ctx.progress(0.7, "Fitting a linear model to compare with")
     if not any(isinstance(model, ArxModel) for model in task.models):
-        for name, linear in linear_baseline(task.models[0], data).items():
+        for name, linear in linear_baseline(task.models[0], data, ctx.part(0.7, 0.9)).items():
             run = predict(linear, data, "free", max(warmup, linear.history))
             result.scores += score(run, f"{name} fitted to these rows", "training", baseline=True)
 

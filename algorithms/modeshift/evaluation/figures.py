@@ -10,6 +10,7 @@ from modeshift.core.result import Figure
 from modeshift.data.recording import Array, Indices, Recording
 
 MAX_POINTS = 2000
+MOST_PANELS = 20
 COLOURS = ("#2f7ed8", "#e8710a", "#1a9e77", "#b455c8", "#d64550", "#b59a00", "#17a2b8", "#8c6d52")
 MEASURED = "#8a939e"
 LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
@@ -79,6 +80,8 @@ def panels(
     title: str, rows: Sequence[tuple[str, list[dict[str, Any]]]], xaxis: dict[str, Any], caption: str = ""
 ) -> Figure:
     """(y-axis label, traces) pairs, stacked over one x-axis. Each name appears once in the legend."""
+    if len(rows) > MOST_PANELS:
+        rows, caption = rows[:MOST_PANELS], f"{caption} These are the first {MOST_PANELS} of {len(rows)} plots.".strip()
     layout: dict[str, Any] = {
         "grid": {"rows": len(rows), "columns": 1, "pattern": "coupled", "ygap": 0.12},
         "height": 170 + 170 * len(rows),

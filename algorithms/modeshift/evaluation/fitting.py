@@ -53,10 +53,11 @@ class FitPlugin(Plugin):
     def _test(self, params: Estimator, ctx: Context, data: Recording, test: Recording) -> Result:
         test.check_matches(data.signals, data.sample_time, of="the training data")
         model = params.build(data, ctx.part(0, 0.9))
-        ctx.progress(0.9, "Judging on the test rows")
+        baselines = linear_baseline(model, data, ctx.part(0.9, 0.95))
+        ctx.progress(0.95, "Judging on the test rows")
         same = np.array_equal(data.values, test.values, equal_nan=True)
         rows = "training" if same else PARTLY_TRAINING if repeats(test, data) else "test"
-        result = judge({self.title: model}, test, rows=rows, baselines=linear_baseline(model, data), training=data)
+        result = judge({self.title: model}, test, rows=rows, baselines=baselines, training=data)
         result.model = model
         return result
 
@@ -67,8 +68,8 @@ class FitPlugin(Plugin):
         except InputError as error:
             return self._unproven(params, ctx, data, error)
         model = params.build(early, ctx.part(0, 0.6))
-        ctx.progress(0.6, "Judging on the held-out rows")
-        baselines = linear_baseline(model, early)
+        baselines = linear_baseline(model, early, ctx.part(0.6, 0.64))
+        ctx.progress(0.64, "Judging on the held-out rows")
         warmup = max(each.history for each in (model, *baselines.values()))
         late = data.take(slice(max(len(early) - warmup, 0), None))  # The last training rows serve as its history.
         rows = PARTLY_TRAINING if several and repeats(unseen, early) else "held-out"
@@ -102,21 +103,20 @@ class FitPlugin(Plugin):
         return result
 
     def _unproven(self, params: Estimator, ctx: Context, data: Recording, cause: InputError) -> Result:
-        model = params.build(data, ctx.part(0.6, 1))
-        result = judge(
-            {self.title: model}, data, rows="training", baselines=linear_baseline(model, data), training=data
-        )
+        model = params.build(data, ctx.part(0.64, 0.95))
+        baselines = linear_baseline(model, data, ctx.part(0.95, 1))
+        result = judge({self.title: model}, data, rows="training", baselines=baselines, training=data)
         result.warnings.append(Notice(code="not-validated", message=f"The last quarter could not be held out. {cause}"))
         result.model = model
         return result
 
 
-def linear_baseline(model: Model, training: Recording) -> dict[str, Model]:
+def linear_baseline(model: Model, training: Recording, ctx: Context) -> dict[str, Model]:
     """A linear model to stand beside `model`, unless that is linear itself, or the rows are too few."""
     if not isinstance(model, ArxModel):
         with contextlib.suppress(InputError):
             Arx().check(training)
-            return {LINEAR: Arx().build(training, Context())}
+            return {LINEAR: Arx().build(training, ctx)}
     return {}
 
 
