@@ -24,7 +24,6 @@ from modeshift.narx.searching import Searching
 from modeshift.narx.standings import EXACT, finalists
 from modeshift.orders.search import propose_lags
 
-SEATS = 8
 SHAPES = ((3, 6, False), (6, 6, False), (3, 4, True), (2, 4, False), (3, 0, False), (4, 4, True), (6, 0, False))
 """State-space models: states, hidden units, and whether those are static."""
 MAX_SEGMENTS = 20
@@ -62,7 +61,7 @@ class Auto(Searching):
                 yield Tournament(data, coupled)
 
     def finish(self, tournament: Tournament, budget: float, ctx: Context) -> Model:
-        return elect(tournament, budget, SEATS, ctx)
+        return elect(tournament, budget, ctx)
 
     def assemble(self, data: Recording, tournaments: list[Tournament], models: list[Model]) -> Model:
         """Outputs are modelled apart or together, whichever validates better. If it is close, both are averaged."""

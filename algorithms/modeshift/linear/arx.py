@@ -86,12 +86,8 @@ class Arx(Estimator):
             | {"constant": constant}
             for output, row, constant in zip(model.outputs, model.coefficients, model.constants, strict=True)
         }
-        result.values |= {"lags": model.lag_table, "coefficients": equations}
-        rows = [[output, term, value] for output, terms in equations.items() for term, value in terms.items()]
-        caption = "Each output at step k is the sum of its terms times their coefficients, in the data's units."
-        result.tables.append(
-            Table(title="Equation", columns=["Output", "Term", "Coefficient"], rows=rows, caption=caption)
-        )
+        result.values |= {"lags": model.lag_table}
+        add_equations(result, equations)
 
     def _select(self, data: Recording, output: str, proposals: list[SignalLags]) -> Choice:
         distinct = {str(sorted((name, steps) for name, steps in lags.items() if steps)): lags for lags in proposals}
@@ -111,6 +107,14 @@ class Arx(Estimator):
         if self.objective == "free-run":
             return [True]
         return [False, True] if len(lags.get(output, [])) <= MAX_REFINED_ORDER else [False]
+
+
+def add_equations(result: Result, equations: dict[str, dict[str, float]]) -> None:
+    """Show each output's terms and their coefficients."""
+    result.values |= {"coefficients": equations}
+    rows = [[output, term, value] for output, terms in equations.items() for term, value in terms.items()]
+    caption = "Each output at step k is the sum of its terms times their coefficients, in the data's units."
+    result.tables.append(Table(title="Equation", columns=["Output", "Term", "Coefficient"], rows=rows, caption=caption))
 
 
 def _propose(search: Search, data: Recording) -> Iterator[SignalLags]:

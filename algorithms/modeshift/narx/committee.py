@@ -21,6 +21,8 @@ from modeshift.narx.standings import EXACT, SURE, Entry, finalists
 from modeshift.narx.tracking import tracked
 from modeshift.narx.training import WHOLE, Fit, refine
 
+SEATS = 8
+"""A panel runs so many members for little more than the price of one."""
 MAX_ROWS = 40_000
 OVERFIT = 1.8
 """Networks whose error relapses by more than this cannot be trained without held-out rows to stop them."""
@@ -32,15 +34,15 @@ STRAY = 4.0
 """Multiples of the usual scatter past which one run that strays is no worse than another."""
 
 
-def elect(tournament: Tournament, budget: float, seats: int, ctx: Context, *, widen: bool = True) -> Model:
-    """A few models, at most `seats`, whose median stays nearest to that of every good model that the budget allows."""
+def elect(tournament: Tournament, budget: float, ctx: Context, *, widen: bool = True) -> Model:
+    """A few models whose median stays nearest to that of every good model that the budget allows."""
     team = finalists(tournament.entries)
     if team[0].candidate.tier == Tier.ARX:
         seated = [(team[0], team[0].candidate.fit(tournament.fold(None, len(tournament.data)), ctx.rng()).model)]
     else:
         pool = _pool(tournament, team, budget, ctx.part(0, 0.9), widen)
         # More members than folds pay only where chance plays a large part in each.
-        seats = seats if team[0].candidate.tier == Tier.NETWORK and team[0].luck >= SURE else FOLDS
+        seats = SEATS if team[0].candidate.tier == Tier.NETWORK and team[0].luck >= SURE else FOLDS
         seated = [pool[i] for i in _nearest(_probe(tournament, [model for _, model in pool], ctx), seats)]
     for entry, _ in seated:
         entry.chosen = True

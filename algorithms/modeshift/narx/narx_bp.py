@@ -12,14 +12,12 @@ from modeshift.core.model import Model
 from modeshift.core.result import Result
 from modeshift.data.recording import Recording
 from modeshift.narx.backprop import train_plain
-from modeshift.narx.candidates import Candidate, Tier
+from modeshift.narx.candidates import Candidate
 from modeshift.narx.committee import elect
 from modeshift.narx.proposals import Proposals, union
 from modeshift.narx.search import Tournament
 from modeshift.narx.searching import Searching
 from modeshift.narx.standings import finalists
-
-SEATS = 8
 
 
 class NarxBp(Searching):
@@ -48,11 +46,11 @@ class NarxBp(Searching):
 
     def shortlist(self, earlier: Tournament) -> list[Candidate]:
         """Once networks have beaten the linear models, all the work goes to networks."""
-        least = min(finalists(earlier.entries)[0].candidate.tier, Tier.NETWORK)
+        least = finalists(earlier.entries)[0].candidate.tier
         return [candidate for candidate in super().shortlist(earlier) if candidate.tier >= least]
 
     def finish(self, tournament: Tournament, budget: float, ctx: Context) -> Model:
-        return elect(tournament, budget, SEATS, ctx, widen=not self.hidden)
+        return elect(tournament, budget, ctx, widen=not self.hidden)
 
     def annotate(self, result: Result) -> None:
         if self.method == "simulation":

@@ -6,9 +6,10 @@ from pydantic import Field
 
 from modeshift.core.context import Context
 from modeshift.core.model import Model
-from modeshift.core.result import Result, Table
+from modeshift.core.result import Result
 from modeshift.data.recording import quoted
 from modeshift.errors import InputError
+from modeshift.linear.arx import add_equations
 from modeshift.narx.candidates import Candidate
 from modeshift.narx.folds import size
 from modeshift.narx.polynomial import MAX_DEGREE, Polynomial
@@ -64,10 +65,6 @@ class PolyNarx(Searching):
             each.outputs[0]: {name or "constant": c for name, c in zip(each.monomials, each.coefficients, strict=True)}
             for each in sums
         }
-        result.values |= {"equations": {each.outputs[0]: each.equation for each in sums}, "coefficients": equations}
-        rows = [[output, term, value] for output, terms in equations.items() for term, value in terms.items()]
-        caption = "Each output at step k is the sum of its terms times their coefficients, in the data's units."
-        result.tables.append(
-            Table(title="Equation", columns=["Output", "Term", "Coefficient"], rows=rows, caption=caption)
-        )
+        result.values |= {"equations": {each.outputs[0]: each.equation for each in sums}}
+        add_equations(result, equations)
         super().annotate(result)

@@ -62,7 +62,8 @@ def ranked(entries: list[Entry]) -> list[Entry]:
 def queue(entries: list[Entry]) -> tuple[list[Entry], int]:
     """The order in which to give entries more work, and how many of the first must have it: their tiers' leaders.
 
-    A fold or two can mislead, so tiers take turns, networks most often, and lags that are already queued wait.
+    A fold or two can mislead, so tiers take turns, and lags that are already queued wait. Networks get the most turns,
+    and each class of them its own, as one poor first fit says little of its class.
     """
     ranking = ranked(entries)
     luck = ranking[0].luck
@@ -72,13 +73,14 @@ def queue(entries: list[Entry]) -> tuple[list[Entry], int]:
         family = f"{entry.candidate.tier}{entry.candidate.lags}"
         handicapped[entry] = (-len(entry.fits), entry.error * (1 + luck / 2) ** crowd[family])
         crowd[family] += 1
-    places: Counter[Tier] = Counter()
+    places: Counter[tuple[Tier, type | None]] = Counter()
     turns = {}
     for entry in sorted(ranking, key=handicapped.__getitem__):
         tier, behind = entry.candidate.tier, entry.error / ranking[0].error
+        line = tier, type(entry.candidate) if tier == Tier.NETWORK else None
         wait = 1 if tier == Tier.NETWORK else 4 if behind > 1.1 else 2
-        turns[entry] = places[tier] * wait + (behind > 2.5) + 100 * (behind > HOPELESS)
-        places[tier] += 1
+        turns[entry] = places[line] * wait + (behind > 2.5) + 100 * (behind > HOPELESS)
+        places[line] += 1
     return sorted(turns, key=turns.__getitem__), sum(turn == 0 for turn in turns.values())
 
 
