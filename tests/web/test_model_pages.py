@@ -71,6 +71,7 @@ def test_each_modes_newest_version_is_approved_at_once_or_none_is(browse, admin)
     assert (form.offered, form["versions"].value()) == ([new, other, poor], [new.pk, other.pk])
     assert "same mode" in approve(old, new, query=f"?version={old.pk}&version={new.pk}")
     approve(other)
+    assert pages.get(url).context["form"]["versions"].value() == [new.pk]
     assert "already" in approve(new, other)
     assert [entry.version for entry in AliasEntry.objects.in_use()] == [other]
     approve(new, poor)

@@ -26,6 +26,8 @@ from modeshift.orders.search import propose_lags
 
 SHAPES = ((3, 6, False), (6, 6, False), (3, 4, True), (2, 4, False), (3, 0, False), (4, 4, True), (6, 0, False))
 """State-space models: states, hidden units, and whether those are static."""
+HASTY = 0.05
+"""On a smaller budget, any but the quickest search for lags would take most of the time."""
 MAX_SEGMENTS = 20
 """Each segment adds its initial states to the unknowns of a state-space model."""
 
@@ -40,12 +42,14 @@ class Auto(Searching):
         if len(data.outputs) > 1:
             return proposals.networks()
         if proposals.given:
-            arx, states = Plain(proposals.given), []
+            arx = Plain(proposals.given)
+        elif self.budget < HASTY:
+            arx = Plain(proposals.searched[0])
         else:
             sample = excerpt(data, 6000)
             arx = Plain(union(Arx().build(sample, Context()).lag_table.values()), searched=len(sample))
             proposals = replace(proposals, hints=_nonlinear_lags(data, ctx, self.budget))
-            states = _state_spaces(data, proposals.starts, SHAPES)
+        states = [] if proposals.given else _state_spaces(data, proposals.starts, SHAPES)
         networks, sums = proposals.networks(), proposals.polynomials((3, 2), (20, 8, 40), rival=True)
         linear, neural = ([each for each in networks if (each.tier > Tier.LINEAR) == kind] for kind in (False, True))
         return [arx, *interleaved(neural, states, sums, linear)]
@@ -79,8 +83,6 @@ class Auto(Searching):
 
 
 def _nonlinear_lags(data: Recording, ctx: Context, budget: float) -> list[SignalLags]:
-    if budget < 0.1:  # Even the shortest such search would take most of the time.
-        return []
     try:
         return list(propose_lags(data, ctx, effort=0.07 * min(budget, 3)).values())
     except InputError:  # Too few rows for this search.

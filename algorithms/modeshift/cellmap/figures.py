@@ -56,7 +56,7 @@ def basin_figures(basins: Basins) -> list[Figure]:
     period = basins.plane.data.sample_time
     times = np.where(probability[:, -1] < 0.5, basins.fates.steps * basins.steps * (period or 1), np.nan)
     caption = (
-        f"Expected time until the state is within about a cell of an attractor, counted in transitions of "
+        f"Expected time until the state is within about a cell of an attractor, to the nearest "
         f"{basins.steps} sample(s). It is blank where the state leaves the map."
     )
     return [*figures, _field("Time to settle", basins, basins.grid, times, "Seconds" if period else "Samples", caption)]
@@ -114,7 +114,7 @@ def class_figure(classes: Classes, plane: Plane) -> Figure:
     ]
     layout = _layout(x_label + ", a sample earlier" * (first == last), y_label) | {"annotations": arrows}
     caption = "Arrows show the moves between classes, and are thicker where those are more frequent."
-    return Figure(title="Pattern classes", data=traces, layout=layout, caption=caption * bool(arrows))
+    return Figure(title="Classes and their moves", data=traces, layout=layout, caption=caption * bool(arrows))
 
 
 def band_figure(forecast: Forecast) -> Figure:

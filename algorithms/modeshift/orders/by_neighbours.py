@@ -85,8 +85,9 @@ def over_table(data: Recording, grids: dict[str, Grid], ctx: Context, test: Test
         elif level == "likely" and false[chosen] <= FEW_FALSE:
             level = "sure"
         lags, theirs = (grid.sample.named(grid.terms(cell)) for cell in (chosen, rival))
+        delay: Certainty = "likely" if level == "sure" else level  # The table takes each first lag on trust.
         outcome.choices[output] = {
-            name: Choice(steps, level, level, None if theirs[name] == steps else theirs[name])
+            name: Choice(steps, level, delay, None if theirs[name] == steps else theirs[name])
             for name, steps in lags.items()
         }
         if max(chosen) == grid.highest or sum(chosen) == sum(grid.cells[-1]):

@@ -203,9 +203,10 @@ def _tabulate(
     ]
     searched = min(outcome.values["searched"].values(), key=lambda about: about["rows"])
     caption = (
-        f"The variance of the error in free runs of up to {RUN} steps, as a share of the output's, on blocks left out "
-        "of a refit. The lags and first weights were chosen on these rows too, so this is no score for a model. The "
-        f"search tried lags up to {searched['max_lag']}, on {searched['rows']:,} of {searched['of']:,} complete rows."
+        "The search's lags stand unless others beat them by over 0.02 and a fifth of their error. That is the variance "
+        f"of the misses in free runs of up to {RUN} steps, as a share of the output's, on blocks left out of a refit. "
+        "The lags and first weights were chosen on these rows too, so this is no score for a model. The search tried "
+        f"lags up to {searched['max_lag']}, on {searched['rows']:,} of {searched['of']:,} complete rows."
     )
     if rows:
         columns = ["Output", "Proposal", "Free-run error", *names]

@@ -162,18 +162,18 @@ class Outcome:
         return None if (seconds := self._seconds(choice)) is None else duration(seconds)
 
     def _table(self) -> Table:
-        rows = []
+        rows, timed = [], bool(self.data.sample_time)
         for output, choices in self.choices.items():
             for name, choice in choices.items():
                 if choice.lags or name in (*self.data.inputs, output):
                     runner_up = None if choice.runner_up is None else spell(choice.runner_up)
-                    delay = [choice.dead_time, self._time(choice), choice.delay_certainty]
-                    shown = delay if choice.lags and name != output else [None] * 3
+                    delay = [choice.dead_time, *[self._time(choice)] * timed, choice.delay_certainty]
+                    shown = delay if choice.lags and name != output else [None] * len(delay)
                     rows.append([output, name, spell(choice.lags), choice.certainty, runner_up, *shown])
         columns = ["Output", "Signal", "Lags", "Certainty", "Runner-up"]
         return Table(
             title="Lags",
-            columns=[*columns, "Dead time [samples]", "Dead time", "Its certainty"],
+            columns=[*columns, "Dead time [samples]", *["Dead time"] * timed, "Its certainty"],
             rows=rows,
             caption="An input acts over the interval after it, so its dead time is its first lag less one. "
             "A signal with no lags adds nothing that could be measured to what the others tell.",

@@ -74,7 +74,7 @@ class ApprovalForm(forms.Form):
         self.fields["versions"] = forms.TypedMultipleChoiceField(
             choices=[(version.pk, version) for version in offered],
             coerce={str(version.pk): version for version in offered}.get,
-            initial=[version.pk for version in offered if version.grade != "poor" or len(offered) == 1],
+            initial=[version.pk for version in offered if len(offered) == 1 or _is_candidate(version)],
             widget=forms.CheckboxSelectMultiple,
             error_messages={"required": "Tick at least one version."},
         )
@@ -99,6 +99,10 @@ class ApprovalForm(forms.Form):
         if len({version.mode_id for version in versions}) < len(versions):
             raise forms.ValidationError("Two of these are for the same mode, and only one can be in use there.")
         return versions
+
+
+def _is_candidate(version: ModelVersion) -> bool:
+    return version.grade != "poor" and not version.history.in_use().exists()
 
 
 class NoteForm(forms.Form):
