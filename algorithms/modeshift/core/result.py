@@ -184,7 +184,7 @@ def score_table(scores: list[Score]) -> Table:
 
     return Table(
         title="Scores",
-        columns=["Model", "Output", "Horizon", "Rows", "RMSE", "Fit %", "Largest error (MD)", "Mean offset (A)"],
+        columns=["Model", "Output", "Horizon", "Rows", "RMSE", "Fit %", "Largest error (MD)", "From set value (A)"],
         rows=[
             [
                 s.model,

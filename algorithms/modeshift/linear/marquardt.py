@@ -37,7 +37,7 @@ class Marquardt:
             damped = curvature.copy()
             damped.flat[:: len(damped) + 1] += self.damping * scale
             try:
-                change = np.linalg.solve(damped, descent)
+                change = np.asarray(np.linalg.solve(damped, descent), np.float64)
             except np.linalg.LinAlgError:
                 change = np.zeros(len(descent))
             gain, outcome = attempt(change)

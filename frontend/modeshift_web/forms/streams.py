@@ -45,7 +45,7 @@ class StreamForm(forms.Form):
                 ("Replay a mode", options(modes, choices.usual_modes(signals), "mode:")),
             ],
         )
-        self.fields["team"] = team_field(user.teams(Role.EDITOR), version and version.team)
+        self.fields["team"] = team_field(user.teams(Role.EDITOR), version.team if version else None)
 
     def details(self) -> dict[str, Any]:
         """For `start_stream`."""
