@@ -74,7 +74,7 @@ def test_export_writes_the_graph_and_its_check(tmp_path):
 
 def test_plugins_lists_ids_and_settings():
     assert "narx-bp" in call("plugins").stdout
-    assert "One of: best, one-step, free-run" in " ".join(call("plugins arx").stdout.split())
+    assert "Oneof:best,one-step,free-run" in "".join(call("plugins arx").stdout.split())  # Wherever lines break.
 
 
 @pytest.mark.parametrize(

@@ -196,7 +196,7 @@ def score_table(scores: list[Score]) -> Table:
             for s in scores
         ],
         caption=(
-            "RMSE is the typical error. Fit is 100% for a perfect model and 0% for the measured mean. The offset is "
-            "how far the mean prediction lies from the set value or, with none, from the measured mean."
+            "RMSE is the typical error. Fit is 100% for a perfect model and 0% for the measured mean. A is how "
+            "far the mean prediction lies from the set value or, with none, from the measured mean."
         ),
     )

@@ -87,10 +87,10 @@ class FitPlugin(Plugin):
             add_responses(result, {self.title: result.model})
             run = result.figures[0]
             run.caption += " This is the fit to the earlier rows; the saved model is refitted on all rows."
-            if _family(result.model) != _family(model):
+            if any(_kinds(model, name).isdisjoint(_kinds(result.model, name)) for name in model.outputs):
                 result.verdict += (
-                    f" That was the best model of the earlier rows ({model.describe()}). On all rows another kind "
-                    "won, and is the one saved: check it on other data."
+                    " That was the best model of the earlier rows. On all rows another kind won, and is the one "
+                    "saved: check it on other data."
                 )
             elif result.grade != "good" and (new := [name for name in model.inputs if beyond[name] > 0.5]):
                 result.verdict += (
@@ -127,9 +127,10 @@ def _novelty(beyond: Mapping[str, float]) -> list[Notice]:
     return [Notice(code="extrapolation", message=message)] if shares else []
 
 
-def _family(model: Model) -> set[str]:
-    """Its structure, whatever the sizes."""
-    return set().union(*map(_family, model.parts)) or {re.sub(r"\d+|s\b", "", model.describe())}
+def _kinds(model: Model, output: str) -> set[str]:
+    """The structures, whatever their sizes, of the parts that predict this output from the inputs."""
+    parts = [_kinds(part, output) for part in model.parts if part.inputs and output in part.outputs]
+    return set().union(*parts) or {re.sub(r"\d+|s\b", "", model.describe())}
 
 
 def _simulation_error(model: Model, data: Recording) -> float:

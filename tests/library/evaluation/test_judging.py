@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 import modeshift as ms
+from modeshift.core.composite import Committee
 from modeshift.core.context import Context
 from modeshift.core.estimator import Estimator
 from modeshift.core.execution import execute
@@ -226,17 +227,19 @@ def test_a_verdict_names_an_offset():
     assert result.grade == "poor" and "reads 3 too low" in result.verdict
 
 
-def test_a_verdict_says_when_the_saved_model_is_of_another_kind():
+@pytest.mark.parametrize("joined", [False, True])
+def test_a_verdict_says_when_the_saved_model_is_of_wholly_another_kind(joined):
     class Fickle(Estimator):
         def build(self, data, ctx):
             return first_order()
 
         def rebuild(self, model, data, ctx):
-            return minimal()
+            return Committee(profile=model.profile, members=(model, minimal())) if joined else minimal()
 
     class FitFickle(FitPlugin):
         id, title, params = "fickle", "Fickle", Fickle
 
     data = record(white(400), plant_p(white(400)))
-    assert "another kind won" in execute(FitFickle(), Task((data,), ("u",), ("y",)), {}, Context()).verdict
+    result = execute(FitFickle(), Task((data,), ("u",), ("y",)), {}, Context())
+    assert result.values["refitted"] and ("another kind won" in result.verdict) != joined
     assert "another kind" not in ms.run("arx", data).verdict
