@@ -30,6 +30,8 @@ def plain(value: Any) -> Any:
 
 Json = Annotated[dict[str, Any], BeforeValidator(plain)]
 Grade = Literal["good", "fair", "poor", "unknown"]
+PARTLY_TRAINING = "partly training"
+"""What a score calls its rows if the model was fitted to some of them."""
 
 
 class Record(BaseModel):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from modeshift.data.recording import Recording
+from modeshift.data.recording import Array, Recording
 
 CHANGES = 20
 """No plant repeats this many successive changes of all its signals by chance."""
@@ -12,15 +12,16 @@ SHARE = 0.05
 
 def repeats(data: Recording, earlier: Recording) -> bool:
     """Whether a noticeable part of `data` is also in `earlier`, going by the values of their signals alone."""
-    ours = _fingerprints(data.columns(data.names))
-    found = np.isin(ours, _fingerprints(earlier.columns(data.names))).sum()
+    ours = fingerprints(data.columns(data.names))
+    found = np.isin(ours, fingerprints(earlier.columns(data.names))).sum()
     return bool(found > max(CHANGES, SHARE * len(ours)))
 
 
-def _fingerprints(values: NDArray[np.float64]) -> NDArray[np.uint64]:
-    """A hash for each different run of CHANGES changes."""
-    bits = values[np.isfinite(values).all(axis=1)].view(np.uint64)
-    bits = bits[1:][(bits[1:] != bits[:-1]).any(axis=1)]
+def fingerprints(values: Array, times: Array | float = 0.0) -> NDArray[np.uint64]:
+    """A hash for each different run of CHANGES changes of the values, with their `times`."""
+    rows = np.column_stack([np.broadcast_to(times, len(values)), values])
+    bits = rows[np.isfinite(values).all(axis=1)].view(np.uint64)
+    bits = bits[1:][(bits[1:, 1:] != bits[:-1, 1:]).any(axis=1)]
     weights = np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype=np.uint64) | np.uint64(1)
     sums = ((bits ^ (bits >> np.uint64(32))) * weights).sum(axis=1).cumsum()
     return np.unique(sums[CHANGES:] - sums[:-CHANGES])

@@ -12,7 +12,7 @@ from modeshift.core.estimator import Estimator
 from modeshift.core.model import Model
 from modeshift.core.plugin import Needs, Plugin, Role
 from modeshift.core.prediction import free_run_error
-from modeshift.core.result import NextStep, Notice, Result
+from modeshift.core.result import PARTLY_TRAINING, NextStep, Notice, Result
 from modeshift.core.screening import screen
 from modeshift.core.task import Task
 from modeshift.data.overlap import repeats
@@ -20,7 +20,6 @@ from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
 from modeshift.evaluation.checks import missing_data, mixed_modes
 from modeshift.evaluation.judge import add_responses, judge
-from modeshift.evaluation.verdict import PARTLY_TRAINING
 from modeshift.linear.arx import Arx
 from modeshift.linear.model import ArxModel
 

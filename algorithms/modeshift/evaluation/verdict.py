@@ -6,7 +6,7 @@ import numpy as np
 
 from modeshift.core.prediction import Prediction, predict
 from modeshift.core.profile import stat
-from modeshift.core.result import Grade, Score
+from modeshift.core.result import PARTLY_TRAINING, Grade, Score
 from modeshift.data.recording import quoted
 from modeshift.evaluation.checks import Finding
 from modeshift.evaluation.scores import score
@@ -15,8 +15,6 @@ GOOD_FIT, FAIR_FIT = 75, 40
 MIN_ROWS = 20
 QUIET = 0.25
 """Rows are too quiet to judge by fit if the output moves less than this share of its training deviation."""
-PARTLY_TRAINING = "partly training"
-"""What a score calls its rows if the model was fitted to some of them."""
 WORST_FIRST: tuple[Grade, ...] = ("poor", "unknown", "fair", "good")
 OPENINGS = {
     "good": "A good model",

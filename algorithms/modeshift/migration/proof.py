@@ -14,13 +14,13 @@ from modeshift.core.estimator import Estimator
 from modeshift.core.model import Model
 from modeshift.core.prediction import align, predict
 from modeshift.core.profile import stat
-from modeshift.core.result import NextStep, Notice, Result
+from modeshift.core.result import PARTLY_TRAINING, NextStep, Notice, Result
 from modeshift.data.overlap import repeats
 from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
 from modeshift.evaluation.checks import check_data
 from modeshift.evaluation.judge import add_responses, judge
-from modeshift.evaluation.verdict import PARTLY_TRAINING, verdict
+from modeshift.evaluation.verdict import verdict
 from modeshift.linear.arx import Arx
 from modeshift.migration.conclusion import (
     LINEAR,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from modeshift.core.result import Notice, Result
+from modeshift.core.result import PARTLY_TRAINING, Notice, Result
 from modeshift.core.task import Task
 from modeshift.data.recording import quoted
 from modeshift_server.jobs.handlers import Attempt, Handler, register
@@ -13,7 +13,7 @@ from modeshift_server.modes.frozen import frozen_recording, marks_of
 from modeshift_server.registry.files import load_model
 from modeshift_server.registry.publishing import add_version, examine
 from modeshift_server.runs.models import Run
-from modeshift_server.runs.overlap import PARTLY_TRAINING, require_distinct_exports, was_made_from
+from modeshift_server.runs.overlap import require_distinct_exports, was_made_from
 from modeshift_server.runs.plugins import DERIVING
 from modeshift_server.runs.services import RUN_JOB
 

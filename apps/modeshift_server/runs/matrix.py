@@ -11,6 +11,7 @@ from math import inf
 from typing import Any, Literal
 
 from modeshift.core.plugin import Role as PluginRole
+from modeshift.core.result import PARTLY_TRAINING
 from modeshift.data.recording import SAMPLE_TIME_TOLERANCE
 from modeshift.errors import InputError
 from modeshift.evaluation.verdict import FAIR_FIT, GOOD_FIT
@@ -19,7 +20,6 @@ from modeshift_server.modes.models import Mode
 from modeshift_server.registry.models import ModelVersion, RegisteredModel, VersionQuerySet
 from modeshift_server.runs.batches import start_batch
 from modeshift_server.runs.models import Run
-from modeshift_server.runs.overlap import PARTLY_TRAINING
 from modeshift_server.runs.plugins import first_plugin
 from modeshift_server.runs.services import Order
 from modeshift_server.teams.access import require_role

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC
 
-import numpy as np
-
+from modeshift.data.overlap import fingerprints
 from modeshift.data.recording import Recording
 from modeshift.errors import InputError
 from modeshift_server.datasets.models import DatasetVersion
@@ -13,11 +12,6 @@ from modeshift_server.modes.frozen import Marks
 from modeshift_server.modes.matching import may_overlap
 from modeshift_server.modes.stretches import to_mask
 from modeshift_server.registry.models import ModelVersion
-
-PARTLY_TRAINING = "partly training"
-"""What a score calls its rows if the model was made from some of them."""
-
-CHANGES = 20
 
 Span = tuple[str, int, int]
 """A column of measurements, and a [start, stop) range of its rows."""
@@ -54,15 +48,10 @@ def was_made_from(version: ModelVersion, marks: Marks) -> bool:
 
 
 def _fingerprints(data: Recording) -> list[int]:
-    """Hashes of the times and values of successive changes. Two like units never make so many changes alike."""
-    import polars as pl
-
     assert data.origin is not None
     times = (data.origin.replace(tzinfo=data.origin.tzinfo or UTC).timestamp() + data.time).round(3)
-    moved = (np.abs(np.diff(data.values, axis=0, prepend=np.nan)) > 0).any(axis=1)
-    sums = pl.DataFrame(np.c_[times, data.values][moved], orient="row").hash_rows().to_numpy().cumsum()
-    hashes = sums[CHANGES:] - sums[:-CHANGES]
-    return hashes[hashes % 8 == 0].tolist()  # An eighth of them is as telling, and both files keep the same ones.
+    hashes = fingerprints(data.values, times)
+    return hashes[hashes >> 61 == 0].tolist()  # An eighth of them is as telling, and both files keep the same ones.
 
 
 def _lineage(version: ModelVersion) -> Iterator[ModelVersion]:
