@@ -170,22 +170,24 @@ def plants(options):
 
 
 def pipeline(options):
-    def row(name, data, test=None):
-        seconds, result = timed(lambda: ms.run("c-gcm", data, test=test, cores=1))
+    def mapped(name, data, test=None, **settings):
+        seconds, result = timed(lambda: ms.run("c-gcm", data, test=test, cores=1, **settings))
         values = result.values
         fits = [
             np.mean([s.fit or 0 for s in result.scores if (s.horizon, s.baseline) == (h, False)]) for h in ("free", 1)
         ]
         band = 100 * np.mean(list(values["band_coverage"].values()))
-        return name, seconds, values["cell_function"], len(values["attractors"]), *fits, band, result.grade
+        yield name, seconds, values["cell_function"], len(values["attractors"]), *fits, band, result.grade
+        if (offer := result.next_steps[0].params) and not settings:
+            yield from mapped(f"{name}, where it often ran", data, test, **offer)
 
     def rows():
         ms.run("c-gcm", double_well(300))
         for size in (3000, 1_000_000):
-            yield row(f"Double well, {size:,} rows", double_well(size))
+            yield from mapped(f"Double well, {size:,} rows", double_well(size))
         for name in sorted(path.parent.name for path in options.data.glob("*/dataset.json")) if options.data else ():
             train, test = (recording(options, name, describe(options, name)[part][0]) for part in ("train", "test"))
-            yield row(name, train, test)
+            yield from mapped(name, train, test)
 
     columns = ["Data", "s", "Cell function", "Attractors", "Free-run fit %", "One-step fit %", "Band %", "Grade"]
     table("The whole pipeline", columns, rows())

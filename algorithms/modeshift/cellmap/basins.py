@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from modeshift.cellmap.attractors import NOWHERE, Ends, objections, sample_records
 from modeshift.cellmap.chain import TRANSIENT, Fates, absorb, find_groups
 from modeshift.cellmap.grid import Grid, transitions
+from modeshift.cellmap.operating import usual_instead
 from modeshift.cellmap.orbits import Orbit
 from modeshift.cellmap.plane import Plane
 from modeshift.core.context import Context
@@ -63,6 +64,11 @@ class Basins:
         visited = np.bincount(self.grid.locate(self.plane.points), minlength=self.grid.size + 1)[:-1] > 0
         size = [2 * round(BACKING * count) + 1 for count in self.grid.shape]
         return maximum_filter(visited.reshape(self.grid.shape), size).ravel()
+
+    @cached_property
+    def usual(self) -> Array | None:
+        """Inputs at which the plant often ran, if it never ran near `u`."""
+        return usual_instead(self.u, self.plane.data, self.ends.time_constant)
 
     @property
     def accepted(self) -> list[Attractor]:

@@ -10,6 +10,8 @@ from modeshift.data.recording import Array, Indices, Recording
 CANDIDATES = 1000
 COMPANY = 0.05
 """The share of the other windows by whose distance one is judged to be common or rare."""
+NEAR = 0.1
+"""A share of the inputs' ranges."""
 
 
 def windows(data: Recording, length: int) -> tuple[int, Indices, Array]:
@@ -19,18 +21,20 @@ def windows(data: Recording, length: int) -> tuple[int, Indices, Array]:
     return length, rows, (sums[rows] - sums[rows - length]) / length
 
 
-def usual_inputs(data: Recording, time_constant: int) -> Array:
-    """Of the inputs' means over one time constant, which are what the plant feels, the most central that is common.
+def usual_instead(u: Array, data: Recording, time_constant: int) -> Array | None:
+    """None if the plant has run near the inputs `u`. Otherwise, the most central setting at which it often ran.
 
-    Medians taken one input at a time can make a setting that never occurred, and means can fall between two modes.
+    What the plant feels are the inputs' means over one time constant. Medians can be a setting that never occurred.
     """
     if not data.inputs:
-        return np.empty(0)
+        return None
     means = windows(data, time_constant)[2]
-    means, u = means[spread(len(means), CANDIDATES)], data.u
-    low, high = np.nanmin(u, axis=0), np.nanmax(u, axis=0)
-    points = (means - low) / np.where(high > low, high - low, np.inf)
-    isolation = KDTree(points).query(points, [int(COMPANY * len(points)) + 1])[0][:, 0]
-    common = np.flatnonzero(isolation <= 2 * np.median(isolation) + 1e-6)
-    central = common[np.square(points[common] - points[common].mean(axis=0)).sum(axis=1).argmin()]
-    return means[central].clip(low, high)
+    means, low, high = means[spread(len(means), CANDIDATES)], np.nanmin(data.u, axis=0), np.nanmax(data.u, axis=0)
+    span = np.where(high > low, high - low, np.inf)
+    tree = KDTree(points := means / span)
+    isolation = tree.query(points, [int(COMPANY * len(points)) + 1])[0][:, 0]
+    reach = 2 * np.median(isolation) + 1e-6
+    if tree.query(u / span)[0] <= reach + NEAR:
+        return None
+    common = np.flatnonzero(isolation <= reach)
+    return means[common[np.square(points[common] - points[common].mean(axis=0)).sum(axis=1).argmin()]].clip(low, high)

@@ -10,18 +10,16 @@ from pydantic import Field
 
 from modeshift.cellmap import figures, report
 from modeshift.cellmap.armax import Armax
-from modeshift.cellmap.attractors import Ends, sample_records
 from modeshift.cellmap.basins import MAX_STEPS, map_basins, sweep
 from modeshift.cellmap.choice import CellFunction, Family, choose, second_opinion
 from modeshift.cellmap.classes import Classes, find_classes
 from modeshift.cellmap.equations import MIN_ROWS
 from modeshift.cellmap.forecast import Forecast, forecast, residuals
-from modeshift.cellmap.operating import usual_inputs
 from modeshift.cellmap.plane import Plane
 from modeshift.cellmap.risk import assess
 from modeshift.core.context import Context
 from modeshift.core.prediction import align
-from modeshift.core.result import Notice, Result
+from modeshift.core.result import NextStep, Notice, Result
 from modeshift.core.sufficiency import require_rows
 from modeshift.core.task import Task
 from modeshift.data.mending import blank_wild
@@ -43,7 +41,7 @@ Range = Annotated[list[float | None], Field(min_length=2, max_length=2)]
 
 class Settings(Armax):
     hold: dict[str, float] = Field(
-        {}, description='Values at which to hold inputs, such as {"valve": 40}. Others stay where the plant often ran.'
+        {}, description='Values at which to hold inputs, such as {"valve": 40}. Others stay at their medians.'
     )
     limits: dict[str, Range] = Field(
         {}, description='Safe ranges of outputs, such as {"level": [2, 8]}, with null for an open end. Gives the risk.'
@@ -72,9 +70,7 @@ def map_cells(settings: Settings, ctx: Context, task: Task) -> Result:
     whole, wild = blank_wild(align(task.models[0], task.data) if task.models else task.data)
     data = excerpt(whole, MAX_ROWS, blocks=16)
     _check(data)
-    if unknown := [name for name in settings.hold if name not in data.inputs]:
-        raise InputError(f"A value to hold is given for {quoted(unknown)}, but the inputs are {quoted(data.inputs)}.")
-    limits, swept = _limits(settings, data), _swept(settings, data)
+    u, limits, swept = _held(settings, data), _limits(settings, data), _swept(settings, data)
     ctx.progress(0.0, "Finding the pattern classes")
     modes = [(part.name or f"Mode {i}", len(part)) for i, part in enumerate(task.recordings, 1)]
     given = modes if settings.classes == "modes" else None
@@ -98,7 +94,6 @@ def map_cells(settings: Settings, ctx: Context, task: Task) -> Result:
     judged = judged or forecast(function, data, data, "given" if task.models else "training", classes)
 
     plane = Plane(function.model, data)
-    u = _held(settings, plane)
     basins = map_basins(
         plane, u, ctx.part(0.5, 0.75), witnesses=function.witnesses, cells=settings.cells, steps=settings.steps
     )
@@ -115,6 +110,11 @@ def map_cells(settings: Settings, ctx: Context, task: Task) -> Result:
     _add_classes(result, classes, judged, plane, [] if given else [rows for _, rows in modes])
     for name, count in wild.items():
         result.warnings.append(Notice(code="spikes", message=f"'{name}' has {counted(count, 'wild value')}, left out."))
+    if basins.usual is not None:
+        hold = {name: float(f"{value:.6g}") for name, value in zip(data.inputs, basins.usual, strict=True)}
+        params = settings.model_dump(mode="json", exclude_defaults=True) | {"hold": hold}
+        label = "Map where the plant often ran"
+        result.next_steps.insert(0, NextStep(label=label, plugin="c-gcm", params=params, with_model=bool(task.models)))
     if not task.models:
         result.model = function.model
     return result
@@ -134,12 +134,10 @@ def _check(data: Recording) -> None:
     require_rows(data, MIN_ROWS, "a map", depth=1)
 
 
-def _held(settings: Settings, plane: Plane) -> Array:
-    data = plane.data
-    trial = Ends(plane, np.nanmean(data.u, axis=0))
-    trial.follow(plane.records[sample_records(plane, 8)])
-    usual = zip(data.inputs, usual_inputs(data, trial.time_constant), strict=True)
-    return np.array([settings.hold.get(name, value) for name, value in usual], float)
+def _held(settings: Settings, data: Recording) -> Array:
+    if unknown := [name for name in settings.hold if name not in data.inputs]:
+        raise InputError(f"A value to hold is given for {quoted(unknown)}, but the inputs are {quoted(data.inputs)}.")
+    return np.array([settings.hold.get(name, np.nanmedian(data[name])) for name in data.inputs], float)
 
 
 def _limits(settings: Settings, data: Recording) -> Array:

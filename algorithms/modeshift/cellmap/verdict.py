@@ -33,7 +33,8 @@ def conclude(
     doubts.sort(key=lambda doubt: (doubt.ceiling != "poor", not doubt.verdict))
     notices, verdict = [doubt.notice for doubt in doubts], _facts(basins, risk)
     if not basins.accepted:
-        return verdict, "poor", notices
+        advice = " Hold the inputs where the plant often ran." * (basins.usual is not None)
+        return verdict + advice, "poor", notices
     if not doubts:
         return verdict, "good", notices
     notice, ceiling, caveat = doubts[0]
@@ -80,6 +81,10 @@ def _map_doubts(basins: Basins) -> Iterator[Finding]:
             trained = f"{channel.low:.6g} to {channel.high:.6g}"
             message = f"'{channel.name}' is held at {value:.6g}, outside its training range ({trained})."
             yield _doubt("extrapolation", message, message)
+    if basins.usual is not None:
+        usual = place(plane.data, plane.data.inputs, basins.usual)
+        message = f"The plant never ran for long near these inputs. It often ran around {usual}."
+        yield _doubt("unvisited", message, message)
     for orbit, _, objection in basins.attractors[len(accepted) :]:
         where = place(plane.data, plane.data.outputs, orbit.centre)
         yield _doubt("unsupported-attractor", f"The model can settle at {where}. That is not reported, as {objection}.")

@@ -114,15 +114,31 @@ def test_a_steady_state_beyond_the_data_is_not_reported():
     assert centres(result.values["unsupported_attractors"]) == pytest.approx([-1], abs=0.1)
 
 
-def test_an_input_that_switches_quickly_is_held_at_what_the_plant_feels():
-    assert centres(ms.run("c-gcm", switched()).values["attractors"]) == pytest.approx([0], abs=0.05)
+def offered_map(data, **names):
+    """After a map at the medians, where the plant never ran."""
+    first = ms.run("c-gcm", data, **names)
+    assert first.grade != "good" and "often ran" in first.verdict
+    result = ms.run("c-gcm", data, **names, **first.next_steps[0].params)
+    assert "unvisited" not in {notice.code for notice in result.warnings}
+    return result
 
 
-def test_inputs_are_held_at_a_setting_that_occurred():
+def test_inputs_are_held_at_their_medians():
+    u = np.repeat(np.random.default_rng(0).exponential(size=100), 20)
+    result = ms.run("c-gcm", record(u, plant_p(u) + 0.01 * white(len(u))))
+    assert result.values["held"] == {"u": np.median(u)} and result.grade == "good"
+    assert centres(result.values["attractors"]) == pytest.approx([np.median(u) / 2], abs=0.01)
+
+
+def test_for_an_input_that_switches_quickly_it_offers_what_the_plant_feels():
+    assert centres(offered_map(switched()).values["attractors"]) == pytest.approx([0], abs=0.05)
+
+
+def test_it_offers_a_setting_that_occurred():
     # Each input's median is 0 and its mean 1/3, but the plant never ran at either.
     u = np.repeat(np.eye(3), 300, axis=0)
     columns = dict(zip("abc", u.T, strict=True)) | {"y": plant_p(u @ [2, 4, 8]) + 0.01 * white(900)}
-    result = ms.run("c-gcm", columns, inputs=list("abc"), outputs="y")
+    result = offered_map(columns, inputs=list("abc"), outputs="y")
     held = np.array(list(result.values["held"].values()))
     assert sorted(held) == pytest.approx([0, 0, 1])
     assert centres(result.values["attractors"]) == pytest.approx([held @ [1, 2, 4]], abs=0.02)
