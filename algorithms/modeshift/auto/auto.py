@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from modeshift.auto.candidates import Plain, States
+from modeshift.auto.friction import Friction
 from modeshift.core.composite import Committee
 from modeshift.core.context import Context
 from modeshift.core.lags import SignalLags, usable_rows
@@ -52,7 +53,7 @@ class Auto(Searching):
         states = [] if proposals.given else _state_spaces(data, proposals.starts, SHAPES)
         networks, sums = proposals.networks(), proposals.polynomials((3, 2), (20, 8, 40), rival=True)
         linear, neural = ([each for each in networks if (each.tier > Tier.LINEAR) == kind] for kind in (False, True))
-        return [arx, *interleaved(neural, states, sums, linear)]
+        return [arx, *interleaved(_frictions(proposals), neural, states, sums, linear)]
 
     def tournaments(self, data: Recording, ctx: Context) -> Iterator[Tournament]:
         alone = list(super().tournaments(data, ctx))
@@ -87,6 +88,13 @@ def _nonlinear_lags(data: Recording, ctx: Context, budget: float) -> list[Signal
         return list(propose_lags(data, ctx, effort=0.07 * min(budget, 3)).values())
     except InputError:  # Too few rows for this search.
         return []
+
+
+def _frictions(proposals: Proposals) -> list[Candidate]:
+    if proposals.given or not proposals.smooth:
+        return []
+    own = {proposals.data.outputs[0]: [1, 2]}
+    return [Friction({name: [first + 1] for name, first in start.items()} | own) for start in proposals.starts]
 
 
 def _state_spaces(

@@ -6,6 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import ClassVar
 
 import numpy as np
 
@@ -32,6 +33,9 @@ class Tier(IntEnum):
 @dataclass(frozen=True)
 class Candidate(ABC):
     lags: SignalLags
+
+    integrates: ClassVar[bool] = False
+    """Then its held-out error wanders by chance during training, and it drifts unless it has seen all the rows."""
 
     @property
     @abstractmethod

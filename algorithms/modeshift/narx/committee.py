@@ -57,12 +57,13 @@ def _pool(
     """The team's good fits on each fold, and more that the budget pays for."""
     luck, networks, pool = team[0].luck, team[0].candidate.tier == Tier.NETWORK, []
     fits = [[(entry, entry.fits[number]) for entry in team] for number in range(len(team[0].fits))]
+    relapse = np.median([fit.relapse for each in fits for _, fit in each])
     if tournament.rows > 2 * tournament.most or (luck < SURE and networks):
         deeper = _deepen(tournament, team, budget, ctx, widen)
         fits = [[*each, champion] for each, champion in zip(fits, deeper, strict=True)]
         if tournament.rows > 4 * tournament.most:
             return [(entry, fit.model) for entry, fit in (min(each, key=lambda pair: pair[1].error) for each in fits)]
-    elif np.median([fit.relapse for each in fits for _, fit in each]) < (OVERFIT if networks else 1.1):
+    elif team[0].candidate.integrates or relapse < (OVERFIT if networks else 1.1):
         pool += _refit(tournament, team, budget, ctx)
         if len(pool) >= PLENTY:
             return pool
