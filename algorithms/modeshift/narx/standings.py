@@ -112,5 +112,7 @@ def _team_error(team: list[Entry]) -> float:
     if all(entry.candidate.lags == leader.candidate.lags for entry in team):
         return leader.error
     by_fold = zip(*([fit.errors for fit in entry.fits] for entry in team), strict=True)
-    together = float(np.mean([size(np.median(runs, axis=0)) for runs in by_fold]))
-    return min(leader.error, max(together * np.mean([e.candidate.handicap(e.luck) for e in team]).item(), EXACT))
+    together = np.mean([size(np.median(runs, axis=0)) for runs in by_fold])
+    # What flatters its members, such as stopping at the best moment, flatters their median too.
+    raised = np.mean([entry.error / max(np.mean([fit.error for fit in entry.fits]).item(), EXACT) for entry in team])
+    return min(leader.error, max(float(together * raised), EXACT))
