@@ -32,6 +32,6 @@ def recur(x: Array, lags: Indices, feedback: Array, ages: Indices) -> None:
     for k in range(len(x)):
         for i in range(len(lags)):
             if lags[i] <= ages[k]:
-                row, earlier, weight = x[k], x[k - lags[i]], feedback[i]
-                for j in range(len(row)):
-                    row[j] += weight * earlier[j]
+                earlier, weight = k - lags[i], feedback[i]
+                for j in range(x.shape[1]):
+                    x[k, j] += weight * x[earlier, j]
