@@ -14,7 +14,7 @@ from modeshift.narx.neural import Neural
 from modeshift.narx.training import Fit, refine
 
 SHARPNESS = 10
-"""Dry friction starts out turning within the usual speed over this. No prior on plain lags would allow such a weight."""
+"""Dry friction starts as tanh of this many usual speeds: a weight that no prior on plain lags would allow."""
 
 
 @dataclass(frozen=True)

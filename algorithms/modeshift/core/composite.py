@@ -42,7 +42,7 @@ class Composite(Model):
 
     @cached_property
     def _spans(self) -> list[slice]:
-        sizes = [len(m.rest(stat(m.profile.inputs, "mean"), stat(m.profile.outputs, "mean"))) for m in self.members]
+        sizes = [member.state_size for member in self.members]
         return [slice(*ends) for ends in pairwise(np.cumsum([0, *sizes]))]
 
     @abstractmethod

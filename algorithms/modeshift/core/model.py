@@ -134,6 +134,10 @@ class Model(Frozen):
     def outputs(self) -> tuple[str, ...]:
         return tuple(channel.name for channel in self.profile.outputs)
 
+    @cached_property
+    def state_size(self) -> int:
+        return len(self.rest(stat(self.profile.inputs, "mean"), stat(self.profile.outputs, "mean")))
+
     @property
     def parts(self) -> tuple[Model, ...]:
         """The models nested directly in this one."""

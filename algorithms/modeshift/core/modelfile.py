@@ -136,8 +136,7 @@ def _open(archive: zipfile.ZipFile) -> Model:
 
 
 def _check_reference(model: Model, state: Array, u: Array, y: Array) -> None:
-    expected = model.rest(stat(model.profile.inputs, "mean"), stat(model.profile.outputs, "mean"))
-    if np.shape(state) != expected.shape or np.shape(u) != (min(len(y), REFERENCE_ROWS), len(model.inputs)):
+    if np.shape(state) != (model.state_size,) or np.shape(u) != (min(len(y), REFERENCE_ROWS), len(model.inputs)):
         raise ValueError("its reference prediction does not fit the model")
     if len(u) and not np.allclose(
         model.run(state, u)[1], y, rtol=1e-9, atol=1e-6 * stat(model.profile.outputs, "scale")

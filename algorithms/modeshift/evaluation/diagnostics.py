@@ -15,6 +15,8 @@ from modeshift.evaluation.scores import LAST_VALUE, last_value, score
 
 HORIZONS = (1, 2, 5, 10, 20, 50)
 HORIZON_ROWS = 4000
+HORIZON_VALUES = 2_000_000
+"""Every row's state is stepped ahead, so models with large states get fewer rows, down to an eighth."""
 CORRELATION_LAGS = 25
 MIN_BAND_ROWS = 80
 MOST_INPUTS_SHOWN = 8
@@ -91,8 +93,10 @@ def _band(x: Array, y: Array, half_width: float) -> list[dict[str, Any]]:
 def horizon_figure(runs: Mapping[str, Prediction], warmup: int) -> Figure:
     """RMSE against how far ahead the prediction is."""
     curves: dict[str, dict[str, list[float | None]]] = {}
+    largest = max(run.model.state_size for run in runs.values())
+    rows = int(np.clip(HORIZON_VALUES // max(largest, 1), HORIZON_ROWS // 8, HORIZON_ROWS))
     for number, (name, run) in enumerate(runs.items()):
-        data = run.data.take(slice(int(run.predicted.argmax()) + HORIZON_ROWS))
+        data = run.data.take(slice(int(run.predicted.argmax()) + rows))
         for horizon in (*HORIZONS, "free"):
             ahead = predict(run.model, data, horizon, warmup)
             for s in score(ahead, name, "") + ([] if number else score(last_value(ahead), LAST_VALUE, "")):
@@ -108,7 +112,7 @@ def horizon_figure(runs: Mapping[str, Prediction], warmup: int) -> Figure:
     ]
     axis = {"title": {"text": "Steps ahead"}, "type": "category"}
     caption = (
-        f"On up to the first {HORIZON_ROWS:,} of the same rows. The grey line is the error of assuming that the output "
+        f"On up to the first {rows:,} of the same rows. The grey line is the error of assuming that the output "
         "stays at its last measurement: in a free run, the one at the start."
     )
     return panels("Error by horizon", stack, axis, caption)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from modeshift.core.graph import Tensor
 
 
-@compiled()
+@compiled(fastmath={"reassoc"})
 def _advance(poles: Array, states: Array, x: Array, weights: Array, sums: Array, trace: Array) -> None:
     count, signals = states.shape[1:]
     feed = (1 - poles[1:]) / (1 - poles[:-1])

@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import model_validator
 
 from modeshift.core.model import Ability, Floats, Model, check_shapes
-from modeshift.core.profile import stat
 from modeshift.data.recording import Array, Indices
 from modeshift.migration import bank
 
@@ -33,11 +32,6 @@ class Wrapper(Model):
     @cached_property
     def history(self) -> int:
         return self.base.history
-
-    @cached_property
-    def _base_size(self) -> int:
-        profile = self.base.profile
-        return len(self.base.rest(stat(profile.inputs, "mean"), stat(profile.outputs, "mean")))
 
     def can(self, ability: Ability) -> bool:
         return super().can(ability) and (ability == "learn" or self.base.can(ability))
@@ -120,7 +114,7 @@ class Migrated(Wrapper):
     def start(self, u: Array, y: Array) -> Array:
         v = self.slope * u + self.bias
         old, new = self._parts(bank.run(self.poles, bank.at_rest(self.poles, v[0]), v, self._weights)[1])
-        return np.r_[self.base.start(v, self._share_out(y, old, new)[0]), super().start(u, y)[self._base_size :]]
+        return np.r_[self.base.start(v, self._share_out(y, old, new)[0]), super().start(u, y)[self.base.state_size :]]
 
     def step(self, state: Array, u: Array) -> tuple[Array, Array]:
         inner, filters, q = self._split(state)
@@ -160,7 +154,7 @@ class Migrated(Wrapper):
         return np.hstack([self.base.state_from_lags(old + rest, v), held, (self.share - self._direct) * rest[:, 0]])
 
     def onnx_step(self, graph: Graph, state: Tensor, u: Tensor) -> tuple[Tensor, Tensor]:
-        size, n_y = self._base_size, len(self.outputs)
+        size, n_y = self.base.state_size, len(self.outputs)
         end = size + self._weights.shape[1]
         v = u * self.slope + self.bias
         filters = bank.onnx_step(self.poles, state[size:end], v)
@@ -191,5 +185,5 @@ class Migrated(Wrapper):
         return old + rest, self.lag * (y - new - self._direct * rest) + self._drive * rest
 
     def _split(self, state: Array) -> tuple[Array, Array, Array]:
-        size, end = self._base_size, -len(self.old)
+        size, end = self.base.state_size, -len(self.old)
         return state[..., :size], state[..., size:end], np.ascontiguousarray(state[..., end:])

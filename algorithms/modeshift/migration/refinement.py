@@ -129,7 +129,7 @@ class Refined(Wrapper):
     def run(self, state: Array, u: Array, y: Array | None = None, *, trace: bool = False) -> tuple[Array, Array]:
         free, _, filters, features = self._run_free(state, u, trace)
         g = features @ self.gains.T
-        inner, predicted = self.base.run(state[: self._base_size], u, None if y is None else y - g, trace=trace)
+        inner, predicted = self.base.run(state[: self.base.state_size], u, None if y is None else y - g, trace=trace)
         last = slice(None) if trace else -1
         return np.hstack([inner, free, filters[last], g[last]]), predicted + g
 
@@ -138,12 +138,12 @@ class Refined(Wrapper):
         gains, doubt = self.gains.copy(), self.doubt.copy()
         targets = np.ascontiguousarray(y - y_free)
         before, after = _learn(features, targets, gains, doubt, _prior(gains.shape[1]), 1 - 1 / self.memory)
-        inner, predicted = self.base.run(state[: self._base_size], u, y - after)
+        inner, predicted = self.base.run(state[: self.base.state_size], u, y - after)
         state = np.concatenate([inner, free, filters[-1], after[-1]])
         return Learned(self.replace(gains=gains, doubt=doubt), state, predicted + before)
 
     def onnx_step(self, graph: Graph, state: Tensor, u: Tensor) -> tuple[Tensor, Tensor]:
-        size = self._base_size
+        size = self.base.state_size
         inner, y = self.base.onnx_step(graph, state[:size], u)
         free, y_free = self.base.onnx_step(graph, state[size : 2 * size], u)
         x = ((y_free if self.sequential else u) - self.centre) / self.scale
@@ -169,7 +169,7 @@ class Refined(Wrapper):
         return np.concatenate([x, *(np.tanh(x - knot) for knot in KNOTS)], axis=-1)
 
     def _split(self, state: Array) -> list[Array]:
-        return np.split(state, [self._base_size, 2 * self._base_size, -len(self.gains)], axis=-1)
+        return np.split(state, [self.base.state_size, 2 * self.base.state_size, -len(self.gains)], axis=-1)
 
 
 def refine(model: Model, *, sequential: bool = False, memory: float = MEMORY) -> Refined:

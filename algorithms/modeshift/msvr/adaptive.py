@@ -130,7 +130,7 @@ class AdaptiveField(FieldModel):
     def onnx_step(self, graph: Graph, state: Tensor, u: Tensor) -> tuple[Tensor, Tensor]:
         """Of the model as it stands: the exported step does not learn."""
         n_u, n_y, rules = len(self.inputs), len(self.outputs), self.counts[RULE_COUNT]
-        places = tracking.view(np.arange(float(self._state_size)), len(self.members) + 1, self._depths, n_u, n_y)
+        places = tracking.view(np.arange(float(self.state_size)), len(self.members) + 1, self._depths, n_u, n_y)
         past_y, past_u, _, held, missed, trusted, _ = (place.astype(int) for place in places)
         now, guesses = (u - self.centre[:n_u]) / self.scale[:n_u], []
         for member, weights, lags in zip(self.members, self.coefficients, past_y, strict=False):
@@ -155,10 +155,6 @@ class AdaptiveField(FieldModel):
     def _depths(self) -> tracking.Depths:
         return int(self.members[:, LAGS].max()) + 1, int(self.members[:, INPUT_LAGS].max()) + 1
 
-    @cached_property
-    def _state_size(self) -> int:
-        return len(self.rest(*np.split(self.centre, [len(self.inputs)])))
-
     @np.errstate(over="ignore")
     def _follow(
         self, states: Array, u: Array | None, y: Array | None, learning: Memory | None = None, trace: Array = NO_TRACE
@@ -168,7 +164,7 @@ class AdaptiveField(FieldModel):
         held = np.zeros((len(states), 1, n_u)) if u is None else u
         y = np.full((*held.shape[:2], len(self.offset)), np.nan) if y is None else y
         self._check_rows(held, y)
-        if states.shape != (len(y), self._state_size) or y.ndim != 3:
+        if states.shape != (len(y), self.state_size) or y.ndim != 3:
             raise InputError("The state, or the shape of the rows, does not belong to this model.")
         centre, scale = self.centre[n_u:], self.scale[n_u:]
         u = np.ascontiguousarray((held[:, :0] if u is None else u - self.centre[:n_u]) / self.scale[:n_u])

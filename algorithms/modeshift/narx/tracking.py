@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import model_validator
 
 from modeshift.core.model import Ability, Model
-from modeshift.core.profile import Profile, stat
+from modeshift.core.profile import Profile
 from modeshift.data.recording import Array, Indices
 from modeshift.linear.model import ArxModel
 from modeshift.narx.folds import Fold, size
@@ -95,7 +95,7 @@ class Tracked(Model):
         return self._unerring(self.plant.state_from_lags(y, u))
 
     def onnx_step(self, graph: Graph, state: Tensor, u: Tensor) -> tuple[Tensor, Tensor]:
-        start, stop, _ = self._errors.indices(self._size)
+        start, stop, _ = self._errors.indices(self.state_size)
         plant, y = self.plant.onnx_step(graph, state[:start], u)
         errors, error = self.drift.onnx_step(graph, state[start:stop], u[:0])
         return graph.concat(plant, errors, y), y + error
@@ -103,10 +103,6 @@ class Tracked(Model):
     @cached_property
     def _errors(self) -> slice:
         return slice(-(self.drift.history + 1) * len(self.outputs), -len(self.outputs))
-
-    @property
-    def _size(self) -> int:
-        return len(self.rest(stat(self.profile.inputs, "mean"), stat(self.profile.outputs, "mean")))
 
     def _unerring(self, state: Array) -> Array:
         return np.concatenate([state, np.zeros((*state.shape[:-1], -self._errors.start))], axis=-1)

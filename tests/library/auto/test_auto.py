@@ -57,6 +57,18 @@ def test_several_outputs():
     assert free_run_error(result.model, coupled(200, seed=1)) < 0.02
 
 
+def test_a_position_with_dry_friction_does_not_drift_on_a_new_motion():
+    def axis(force):
+        speed, position = 0.0, [0.0]
+        for push in force[:-1]:
+            speed += 0.05 * (push - 0.5 * speed - 0.3 * np.tanh(40 * speed))
+            position.append(position[-1] + speed)
+        return record(force, np.round(position, 4))
+
+    model = Auto(budget=0.3).fit(axis(np.tile(np.repeat([1, 0.5, -0.6, -0.9], 150), 4))).model_
+    assert free_run_error(model, axis(1.2 * np.sin(np.arange(1500) / 70))) < 0.01
+
+
 @pytest.mark.slow
 def test_a_limit_between_two_filters_is_learned_to_below_the_noise():
     def plant(seed):
