@@ -42,7 +42,8 @@ def verdict(run: Prediction, rows: str, warmup: int, findings: list[Finding], ri
     facts = f"in free run on {weakest.count:,} {rows} rows, {output} has an RMSE of {weakest.rmse:.3g}{unit}{fit}."
 
     if grade != "good" and not remark and (offset := _offset(run, weakest.output)):
-        remark = f"It follows the moves, but reads {abs(offset):.3g}{unit} too {'high' if offset > 0 else 'low'}."
+        amiss = f"{abs(offset):.3g}{unit} too {'high' if offset > 0 else 'low'}"
+        remark = f"It follows the moves, but reads {amiss} in the last three quarters of these rows."
     if not remark and (ignored := _ignoring_inputs(run, warmup)):
         grade, remark = "poor", f"The inputs explain nothing of {quoted(ignored)}, however good the one-step score."
     if rows in ("training", PARTLY_TRAINING):
