@@ -66,7 +66,7 @@ class Auto(Searching):
                 yield Tournament(data, coupled)
 
     def finish(self, tournament: Tournament, budget: float, ctx: Context) -> Model:
-        return elect(tournament, budget, ctx)
+        return elect(tournament, finalists(tournament.entries), budget, ctx)
 
     def assemble(self, data: Recording, tournaments: list[Tournament], models: list[Model]) -> Model:
         """Outputs are modelled apart or together, whichever validates better. If it is close, both are averaged."""

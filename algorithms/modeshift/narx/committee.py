@@ -17,7 +17,7 @@ from modeshift.narx.neural import Neural
 from modeshift.narx.panel import Panel
 from modeshift.narx.proposals import distinct, interleaved
 from modeshift.narx.search import FOLDS, Tournament
-from modeshift.narx.standings import EXACT, SURE, Entry, finalists
+from modeshift.narx.standings import EXACT, SURE, Entry
 from modeshift.narx.tracking import tracked
 from modeshift.narx.training import WHOLE, Fit, refine
 
@@ -34,9 +34,8 @@ STRAY = 4.0
 """Multiples of the usual scatter past which one run that strays is no worse than another."""
 
 
-def elect(tournament: Tournament, budget: float, ctx: Context, *, widen: bool = True) -> Model:
+def elect(tournament: Tournament, team: list[Entry], budget: float, ctx: Context, *, widen: bool = True) -> Model:
     """A few models whose median stays nearest to that of every good model that the budget allows."""
-    team = finalists(tournament.entries)
     if team[0].candidate.tier == Tier.ARX:
         seated = [(team[0], team[0].candidate.fit(tournament.fold(None, len(tournament.data)), ctx.rng()).model)]
     else:

@@ -46,11 +46,11 @@ class NarxBp(Searching):
 
     def shortlist(self, earlier: Tournament) -> list[Candidate]:
         """Once networks have beaten the linear models, all the work goes to networks."""
-        least = finalists(earlier.entries)[0].candidate.tier
+        least = finalists(earlier.entries, bold=True)[0].candidate.tier
         return [candidate for candidate in super().shortlist(earlier) if candidate.tier >= least]
 
     def finish(self, tournament: Tournament, budget: float, ctx: Context) -> Model:
-        return elect(tournament, budget, ctx, widen=not self.hidden)
+        return elect(tournament, finalists(tournament.entries, bold=True), budget, ctx, widen=not self.hidden)
 
     def annotate(self, result: Result) -> None:
         if self.method == "simulation":

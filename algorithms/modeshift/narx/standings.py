@@ -84,8 +84,8 @@ def queue(entries: list[Entry]) -> tuple[list[Entry], int]:
     return sorted(turns, key=turns.__getitem__), sum(turn == 0 for turn in turns.values())
 
 
-def finalists(entries: list[Entry]) -> list[Entry]:
-    """The team of the simplest tier that is as good as any."""
+def finalists(entries: list[Entry], *, bold: bool = False) -> list[Entry]:
+    """The team of the simplest tier that is as good as any. If `bold`, rough folds give no credit for simplicity."""
     ranking = ranked(entries)
     best, done = ranking[0], [entry for entry in ranking if len(entry.fits) == len(ranking[0].fits)]
     teams = [_team([e for e in done if e.candidate.tier == tier]) for tier in sorted({e.candidate.tier for e in done})]
@@ -93,6 +93,8 @@ def finalists(entries: list[Entry]) -> list[Entry]:
     if len(teams) > 1:  # Integrating a slow input can mimic a curve on the rows at hand, and on no others.
         teams = [team for team in teams if team[0].settles] or teams
     errors = [_team_error(team) for team in teams]
+    if bold and best.luck >= SURE:
+        return teams[np.argmin(errors)]
     return next(team for team, error in zip(teams, errors, strict=True) if best.tolerates(error, min(errors)))
 
 
