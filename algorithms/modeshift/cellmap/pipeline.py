@@ -22,10 +22,10 @@ from modeshift.core.prediction import align
 from modeshift.core.result import NextStep, Notice, Result
 from modeshift.core.sufficiency import require_rows
 from modeshift.core.task import Task
-from modeshift.data.mending import blank_wild
 from modeshift.data.notes import counted
 from modeshift.data.recording import Array, Recording, quoted
 from modeshift.data.regimes import MIN_STAY, long_stays
+from modeshift.data.spikes import blank_wild
 from modeshift.errors import InputError
 from modeshift.evaluation.fitting import TRAINING_SHARE
 from modeshift.evaluation.proposals import MOST_CONDITIONS, as_modes

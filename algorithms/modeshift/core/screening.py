@@ -5,24 +5,26 @@ from dataclasses import replace
 import numpy as np
 
 from modeshift.core.result import Notice
-from modeshift.data.mending import WILD, blank_wild
 from modeshift.data.recording import Array, Recording, quoted
+from modeshift.data.spikes import WILD, blank_wild, level_glitches
 
 
 def screen(data: Recording) -> tuple[Recording, list[Notice]]:
-    """Take wild spikes out of the outputs, unless an input has an extreme of its own that may have caused them."""
+    """Take spikes out of the outputs, unless an input has an extreme of its own that may have caused them."""
     if pulsed := [name for name in data.inputs if _has_extremes(data[name])]:
         message = (
             f"A few values of {quoted(pulsed)} dwarf all others. They are taken as real pulses; if they are faults, "
             "list them as missing values in the reading, or cut them out."
         )
         return data, [Notice(code="spikes", message=message)]
-    outputs, counts = blank_wild(data.select((), data.outputs))
-    notices = [
-        Notice(code="spikes", message=f"{count:,} spike(s) that dwarf all else in '{name}' were left out.")
-        for name, count in counts.items()
+    outputs, wild = blank_wild(data.select((), data.outputs))
+    mended, glitches = level_glitches(replace(data, values=np.hstack([data.u, outputs.y])))
+    messages = [f"{count:,} spike(s) that dwarf all else in '{name}' were left out." for name, count in wild.items()]
+    messages += [
+        f"{count:,} spike(s) in '{name}' follow no move of an input, and were replaced by their neighbours' median."
+        for name, count in glitches.items()
     ]
-    return replace(data, values=np.hstack([data.u, outputs.y])) if counts else data, notices
+    return mended if messages else data, [Notice(code="spikes", message=message) for message in messages]
 
 
 def _has_extremes(x: Array) -> bool:

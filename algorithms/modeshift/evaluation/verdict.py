@@ -7,6 +7,7 @@ import numpy as np
 from modeshift.core.prediction import Prediction, predict
 from modeshift.core.profile import stat
 from modeshift.core.result import PARTLY_TRAINING, Grade, Score
+from modeshift.core.screening import screen
 from modeshift.data.recording import quoted
 from modeshift.evaluation.checks import Finding
 from modeshift.evaluation.scores import score
@@ -41,6 +42,11 @@ def verdict(run: Prediction, rows: str, warmup: int, findings: list[Finding], ri
     fit = "" if weakest.fit is None else f" (fit {weakest.fit:.{int(weakest.fit >= 99)}f}%)"
     facts = f"in free run on {weakest.count:,} {rows} rows, {output} has an RMSE of {weakest.rmse:.3g}{unit}{fit}."
 
+    if grade == "poor" and not remark and (clean := _fit_without_spikes(run)) >= GOOD_FIT:
+        grade, remark = (
+            "unknown",
+            f"Spikes in the measurements cause that. Without them the fit is {clean:.0f}%.",
+        )
     if grade != "good" and not remark and (offset := _offset(run, weakest.output)):
         amiss = f"{abs(offset):.3g}{unit} too {'high' if offset > 0 else 'low'}"
         remark = f"It follows the moves, but reads {amiss} in the last three quarters of these rows."
@@ -72,6 +78,11 @@ def _grade(s: Score, trained_deviation: float, run: Prediction) -> tuple[Grade, 
     if s.count < MIN_ROWS:
         return worst(grade, "unknown"), s, "These are too few rows to be sure."
     return grade, s, ""
+
+
+def _fit_without_spikes(run: Prediction) -> float:
+    """That of the weakest output."""
+    return min(s.fit or 0 for s in score(replace(run, data=screen(run.data)[0]), "", "") if s.rmse is not None)
 
 
 def _offset(run: Prediction, output: str) -> float | None:

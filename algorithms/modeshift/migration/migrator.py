@@ -52,7 +52,7 @@ class Migrator(Params):
     memory: int = Field(MEMORY, ge=10, description="sequential and parallel: about how many rows are remembered.")
 
     def migrate(self, parent: Model, data: Recording, ctx: Context | None = None) -> Model:
-        """A model of the mode that `data` comes from, with no judging. Wild spikes in the outputs are left out."""
+        """A model of the mode that `data` comes from, with no judging. Spikes in the outputs are taken out."""
         data = screen(align(parent, data))[0]
         if isinstance(parent, Steered) and set(parent.names) <= set(data.conditions):
             parent = parent.at(data.conditions)

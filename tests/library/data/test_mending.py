@@ -1,7 +1,8 @@
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from modeshift.data.mending import blank_wild, bridge_gaps
+from modeshift.data.mending import bridge_gaps
+from modeshift.data.spikes import blank_wild
 from tests.library.known import record, white
 
 

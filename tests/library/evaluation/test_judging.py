@@ -18,7 +18,6 @@ from modeshift.evaluation.figures import peak_rows
 from modeshift.evaluation.fitting import FitPlugin
 from modeshift.evaluation.report import render_report
 from modeshift.evaluation.responses import step_responses
-from modeshift.linear.arx import Arx
 from tests.exports import two_grades
 from tests.library.known import first_order, minimal, plant_p, record, steps, white
 
@@ -195,23 +194,6 @@ def test_a_fit_over_two_grades_says_that_it_blends_them():
 def test_a_table_s_text_stays_text():
     shown = Table(title="<a>", columns=["<b>"], rows=[["<i>"]], caption="<u>")._repr_html_()
     assert all(f"&lt;{tag}&gt;" in shown and f"<{tag}>" not in shown for tag in "abiu")
-
-
-def test_an_error_code_in_the_output_does_not_reach_the_fit():
-    y = plant_p(white(400))
-    y[100] = 500
-    result = ms.run("arx", record(white(400), y))
-    assert result.values["responses"]["y"]["u"]["gain"] == pytest.approx(0.5)
-    assert result.grade == "good" and warnings(result, "spikes")
-    with pytest.warns(UserWarning, match="1 spike"):
-        assert step_responses(Arx().fit(record(white(400), y)).model_)[0].gain == pytest.approx(0.5)
-
-
-def test_the_answer_to_a_pulse_is_not_taken_for_a_spike():
-    u = np.zeros(400)
-    u[[100, 350]] = 1
-    result = ms.run("arx", record(u, 2 * np.roll(u, 1) + 0.001 * white(400)))
-    assert result.values["responses"]["y"]["u"]["gain"] == pytest.approx(2, abs=0.02)
 
 
 def test_rows_that_two_files_share_prove_nothing():

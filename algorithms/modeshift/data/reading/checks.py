@@ -9,9 +9,8 @@ import numpy as np
 from modeshift.data.notes import Note, counted
 from modeshift.data.reading.table import each_column
 from modeshift.data.recording import Array, Recording
+from modeshift.data.spikes import usual_limit
 
-SPIKE_SIZE = 10
-"""In units of the signal's larger ordinary changes."""
 FLAT_ROWS = 20
 _SAMPLE_SIZE = 5000
 
@@ -84,11 +83,7 @@ def _flat_lines(recording: Recording, name: str, sizes: Array) -> list[Note]:
 
 def _spikes(recording: Recording, name: str, changes: Array, sizes: Array) -> list[Note]:
     """Single samples that jump far out and straight back."""
-    sample = sizes[:: max(1, len(sizes) // _SAMPLE_SIZE)]
-    sample = sample[sample > 0]
-    if len(sample) < 10:
-        return []
-    jumps = np.flatnonzero(sizes[:-1] > SPIKE_SIZE * np.quantile(sample, 0.75))
+    jumps = np.flatnonzero(sizes[:-1] > usual_limit(sizes[:: max(1, len(sizes) // _SAMPLE_SIZE)]))
     rows = jumps[np.abs(changes[jumps] + changes[jumps + 1]) < sizes[jumps] / 2] + 1
     if not len(rows):
         return []
