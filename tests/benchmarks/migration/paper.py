@@ -74,7 +74,7 @@ def search_times():
         loss = one_step_loss(network, Samples.of(network, data), 0.01)
         start = np.random.default_rng(0).uniform(-1, 1, (80, count))
         settings = {"strategy": "best2bin", "maxiter": 80, "tol": 0, "polish": False, "updating": "deferred"}
-        settings |= {"bounds": [(-1, 1)] * count, "init": start, "vectorized": True, "rng": 0}
+        settings |= {"bounds": [(-1, 1)] * count, "init": start, "vectorized": True, "seed": 0}
         searches = [
             lambda: differential_evolution(loss, start.copy(), 80, np.random.default_rng(0)),  # noqa: B023
             lambda: scipys(numpy_loss(network, data), **settings).x,  # noqa: B023
