@@ -166,6 +166,12 @@ class Recording:
             valid &= np.isfinite(self[name])
         return valid
 
+    def changes(self, name: str) -> Array:
+        """A signal's move from each row to the next, which is NaN across a break."""
+        changes = np.diff(self[name])
+        changes[self.breaks - 1] = np.nan
+        return changes
+
     def select(self, inputs: Sequence[str], outputs: Sequence[str]) -> Recording:
         """Keep only these signals, inputs first, and mark their roles."""
         names = (*inputs, *outputs)

@@ -1,6 +1,6 @@
 """Whether training data can show what its inputs do: excitation, feedback, gaps and mixed modes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from modeshift.core.lags import flatten, regressors, usable_rows
 from modeshift.core.result import Grade, Notice
+from modeshift.data.flats import outages
+from modeshift.data.notes import counted, longest_of
 from modeshift.data.recording import Array, Recording, quoted
 from modeshift.linear.regression import standardised
 from modeshift.linear.structure import excerpt
@@ -42,6 +44,17 @@ def missing_data(data: Recording) -> list[Notice]:
         for name, count in counts.items()
         if count
     ]
+
+
+def stuck_outputs(data: Recording, outputs: Iterable[str]) -> Iterator[Notice]:
+    for name in outputs:
+        if len(runs := outages(np.abs(data.changes(name)))):
+            message = (
+                f"'{name}' has {counted(len(runs), 'flat line')} with a leap at an end, {longest_of(data, runs)}"
+                f"{f' in {data.name}' if data.name else ''}. If its sensor was stuck or off, cut those rows out: "
+                "the model has learned them."
+            )
+            yield Notice(code="stuck-output", message=message)
 
 
 def mixed_modes(data: Recording) -> Iterator[Notice]:

@@ -18,7 +18,7 @@ from modeshift.core.task import Task
 from modeshift.data.overlap import repeats
 from modeshift.data.recording import Recording, quoted
 from modeshift.errors import InputError
-from modeshift.evaluation.checks import missing_data, mixed_modes
+from modeshift.evaluation.checks import missing_data, mixed_modes, stuck_outputs
 from modeshift.evaluation.judge import add_responses, judge
 from modeshift.linear.arx import Arx
 from modeshift.linear.model import ArxModel
@@ -43,6 +43,8 @@ class FitPlugin(Plugin):
         assert result.model is not None
         result.values |= {"structure": result.model.describe(), "rows_used": result.model.profile.rows}
         result.warnings += [*spikes, *missing_data(task.data), *mixed_modes(task.data)]
+        for recording in task.recordings:
+            result.warnings += stuck_outputs(recording, task.outputs)
         result.next_steps.append(
             NextStep(label="Check on other data", plugin="evaluate", same_data=False, with_model=True)
         )

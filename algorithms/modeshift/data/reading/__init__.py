@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from modeshift.data.notes import Note
-from modeshift.data.reading.checks import check, moment
+from modeshift.data.notes import Note, moment
+from modeshift.data.reading.checks import check
 from modeshift.data.reading.corrections import corrected
 from modeshift.data.reading.formats import load
 from modeshift.data.reading.grid import on_grid, regular_step

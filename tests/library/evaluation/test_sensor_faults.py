@@ -86,3 +86,12 @@ def test_spikes_in_test_data_are_scored_and_named():
     result = ms.run("arx", record(*slow(0)), test=record(u, measured))
     assert result.scores[0].rmse == pytest.approx(0.6, rel=0.1)
     assert result.grade == "unknown" and "Spikes in the measurements" in result.verdict
+
+
+def test_a_stuck_sensor_is_named_with_its_place():
+    u, y = slow(0)
+    for sound in (y, np.minimum(y, 0.5), y.round(1)):
+        assert "stuck-output" not in codes(ms.run("arx", record(u, sound)))
+    y[600:700] = -4
+    (message,) = (each.message for each in ms.run("arx", record(u, y)).warnings if each.code == "stuck-output")
+    assert "100 rows from step 600" in message
