@@ -20,6 +20,10 @@ def record(u, y, **details):
     return Recording.from_arrays({"u": u, "y": y}, **details).select(["u"], ["y"])
 
 
+def codes(outcome):
+    return [warning.code for warning in outcome.warnings]
+
+
 def white(rows, seed=0):
     return np.random.default_rng(seed).standard_normal(rows)
 

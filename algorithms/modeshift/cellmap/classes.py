@@ -41,7 +41,7 @@ class Classes:
     def moves(self) -> Indices:
         """Entry (i, j) counts the steps from class i to class j, passing over rows in no class."""
         rows = np.flatnonzero(self.labels != NOISE)
-        joined = np.diff(np.searchsorted(self.data.breaks, rows, side="right")) == 0
+        joined = np.diff(self.data.breaks_before(rows)) == 0
         count = len(self.names)
         pairs = self.labels[rows[:-1]] * count + self.labels[rows[1:]]
         return np.bincount(pairs[joined], minlength=count**2).reshape(count, count)

@@ -18,13 +18,13 @@ def screen(data: Recording) -> tuple[Recording, list[Notice]]:
         )
         return data, [Notice(code="spikes", message=message)]
     outputs, wild = blank_wild(data.select((), data.outputs))
-    mended, glitches = level_glitches(replace(data, values=np.hstack([data.u, outputs.y])))
+    data, glitches = level_glitches(replace(data, values=np.hstack([data.u, outputs.y])) if wild else data)
     messages = [f"{count:,} spike(s) that dwarf all else in '{name}' were left out." for name, count in wild.items()]
     messages += [
         f"{count:,} spike(s) in '{name}' follow no move of an input, and were replaced by their neighbours' median."
         for name, count in glitches.items()
     ]
-    return mended if messages else data, [Notice(code="spikes", message=message) for message in messages]
+    return data, [Notice(code="spikes", message=message) for message in messages]
 
 
 def _has_extremes(x: Array) -> bool:

@@ -13,7 +13,7 @@ MAX_BRIDGE = 2
 def bridge_gaps(data: Recording) -> Recording:
     """Short runs of missing cells get their likeliest values. A label of each output's name marks its guessed rows."""
     values = data.values.copy()
-    segment = np.searchsorted(data.breaks, np.arange(len(data)), side="right")
+    segment = data.breaks_before(np.arange(len(data)))
     for column in values.T:
         known, missing = np.flatnonzero(np.isfinite(column)), np.flatnonzero(np.isnan(column))
         short = (np.diff(known) <= MAX_BRIDGE + 1) & (np.diff(segment[known]) == 0)

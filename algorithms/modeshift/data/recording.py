@@ -166,6 +166,10 @@ class Recording:
             valid &= np.isfinite(self[name])
         return valid
 
+    def breaks_before(self, rows: Indices) -> Indices:
+        """How many breaks precede each row. Rows with the same count have none between them."""
+        return np.searchsorted(self.breaks, rows, side="right")
+
     def changes(self, name: str) -> Array:
         """A signal's move from each row to the next, which is NaN across a break."""
         changes = np.diff(self[name])

@@ -16,6 +16,7 @@ SPIKE_SIZE = 10
 QUIET_ROWS = 200
 """In fewer rows, any real event may be the only one of its size."""
 DELAYS = 101
+"""As far back as the default searches for dead times look."""
 CHANCE = 0.2
 """How often one glitch may pass for the plant's own answer, which it would be worse to hide. More spikes show more."""
 
@@ -42,10 +43,10 @@ def level_glitches(data: Recording) -> tuple[Recording, dict[str, int]]:
     values, counts = data.values.copy(), {}
     for name in data.outputs:
         known = np.flatnonzero(np.isfinite(data[name]))
-        places, medians = _too_fast(data[name][known], np.searchsorted(data.breaks, known, side="right"))
+        places, medians = _too_fast(data[name][known], data.breaks_before(known))
         if len(places) and not _follow_moves(known[places], data.u):
             values[known[places], data.names.index(name)], counts[name] = medians, len(places)
-    return replace(data, values=values), counts
+    return replace(data, values=values) if counts else data, counts
 
 
 def _too_fast(x: Array, segment: Indices) -> tuple[Indices, Array]:

@@ -43,10 +43,7 @@ def verdict(run: Prediction, rows: str, warmup: int, findings: list[Finding], ri
     facts = f"in free run on {weakest.count:,} {rows} rows, {output} has an RMSE of {weakest.rmse:.3g}{unit}{fit}."
 
     if grade == "poor" and not remark and (clean := _fit_without_spikes(run)) >= GOOD_FIT:
-        grade, remark = (
-            "unknown",
-            f"Spikes in the measurements cause that. Without them the fit is {clean:.0f}%.",
-        )
+        grade, remark = "unknown", f"Spikes in the measurements cause that. Without them the fit is {clean:.0f}%."
     if grade != "good" and not remark and (offset := _offset(run, weakest.output)):
         amiss = f"{abs(offset):.3g}{unit} too {'high' if offset > 0 else 'low'}"
         remark = f"It follows the moves, but reads {amiss} in the last three quarters of these rows."

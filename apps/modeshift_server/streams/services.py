@@ -97,7 +97,7 @@ def play(stream: Stream, rows: int, *, by: User) -> Stream:
     if not len(index):
         return stream
     data = _replayed(stream)
-    steps = index + np.searchsorted(data.breaks, index, "right")  # A step is left out at each break.
+    steps = index + data.breaks_before(index)  # A step is left out at each break.
     return intake.take(stream, posting.Posted(Clock.STEP, steps * 1.0, data.values[index])).stream
 
 

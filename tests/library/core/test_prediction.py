@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from modeshift import InputError, Recording
 from modeshift.core import prediction
 from modeshift.core.composite import Committee
-from tests.library.known import STEP_OF_P, first_order, minimal, plant_p, record, white
+from tests.library.known import STEP_OF_P, codes, first_order, minimal, plant_p, record, white
 
 KINDS = {
     "compiled": first_order,
@@ -17,10 +17,6 @@ KINDS = {
 @pytest.fixture(params=KINDS)
 def model(request):
     return KINDS[request.param]()
-
-
-def codes(run):
-    return [warning.code for warning in run.warnings]
 
 
 @pytest.mark.parametrize("horizon", [1, 2, 7, 59, 500, "free"])

@@ -7,11 +7,7 @@ from modeshift.core.screening import screen
 from modeshift.data.recording import Recording
 from modeshift.evaluation.responses import step_responses
 from modeshift.linear.arx import Arx
-from tests.library.known import plant_p, record, steps, white
-
-
-def codes(result):
-    return [warning.code for warning in result.warnings]
+from tests.library.known import codes, plant_p, record, steps, white
 
 
 def slow(seed, dead_time=3):

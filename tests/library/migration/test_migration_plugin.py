@@ -8,6 +8,7 @@ from modeshift.errors import InputError
 from modeshift.migration import proof
 from modeshift.narx.narx_bp import NarxBp
 from modeshift.testing import check_plugin
+from tests.library.known import codes
 
 MODE = {"gain": 3.0, "offset": 12.0, "time_constant": 6.0, "dead_time": 2}
 
@@ -16,10 +17,6 @@ MODE = {"gain": 3.0, "offset": 12.0, "time_constant": 6.0, "dead_time": 2}
 def quick_network(monkeypatch):
     """A small network in place of the full search, which takes seconds."""
     monkeypatch.setattr(proof, "NarxBp", lambda budget: NarxBp(method="paper", epochs=5))
-
-
-def codes(result):
-    return [warning.code for warning in result.warnings]
 
 
 @pytest.mark.slow

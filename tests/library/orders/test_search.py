@@ -6,6 +6,7 @@ import modeshift
 from modeshift.data.recording import Recording
 from modeshift.orders.search import propose_lags
 from tests.known_lags import CONDITIONS, FRESH, LINEAR, TUNING, excite, is_exact, simulate
+from tests.library.known import codes
 
 
 def first_order(u, lag, pole=0.7):
@@ -14,10 +15,6 @@ def first_order(u, lag, pole=0.7):
 
 def select(data, inputs="u", outputs="y", **settings):
     return modeshift.run("order-selection", data, inputs=inputs, outputs=outputs, **settings)
-
-
-def codes(result):
-    return [warning.code for warning in result.warnings]
 
 
 @pytest.fixture
